@@ -1,0 +1,53 @@
+"""The exceptions and the warning that nnbox raises, and the help that goes into them."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+
+class NNBoxError(ValueError):
+    """A mistake in a call, a network or its data. The message names the cause and the fix."""
+
+
+class UnknownNameError(NNBoxError, AttributeError):
+    """A property, parameter or function name that does not exist, or cannot be set."""
+
+
+class NNBoxIndexError(NNBoxError, IndexError):
+    """An index outside a cell or a connection matrix."""
+
+
+class FileFormatError(NNBoxError):
+    """A file that is damaged, or is not what the reader expects."""
+
+
+class NNBoxWarning(UserWarning):
+    """Something that nnbox did, or left undone, that the user should know about."""
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep inside nnbox the cause was found."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("nnbox", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, NNBoxWarning, stacklevel=level)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence offering the known name nearest to a misspelt one, or "" when none is near."""
+    spellings = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.lower(), spellings, n=1)
+    return f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+
+
+def dims(shape: Iterable[int]) -> str:
+    """A shape as MATLAB writes it, such as 20x784."""
+    return "x".join(map(str, shape))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun: "1 layer", "3 layers"."""
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"

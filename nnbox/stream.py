@@ -1,0 +1,142 @@
+"""The one random stream, equal to MATLAB's once seeded. numpy's global state is never touched."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from nnbox.arguments import Array, omitted, whole, wholes
+from nnbox.errors import NNBoxError
+
+# MATLAB's seed 0 is the Mersenne twister's own default seed.
+_DEFAULT_SEED = 5489
+
+
+class Stream:
+    """MATLAB's Mersenne twister, and its ways of turning draws into matrices and orders."""
+
+    def __init__(self, seed: Any = "shuffle") -> None:
+        self.seed(seed)
+
+    def seed(self, seed: Any) -> None:
+        self.seeded = not (isinstance(seed, str) and seed == "shuffle")
+        if not self.seeded:
+            start = None
+        elif isinstance(seed, str) and seed == "default":
+            start = _DEFAULT_SEED
+        else:
+            start = whole(seed, 'The seed (or "default" or "shuffle")', high=2**32 - 1) or _DEFAULT_SEED
+        self._twister = np.random.RandomState(start)
+
+    def rand(self, *shape: int) -> Array:
+        """Uniform on (0, 1), filled column by column."""
+        return self._twister.random_sample(shape[::-1]).T
+
+    def rands(self, *shape: int) -> Array:
+        return 2 * self.rand(*shape) - 1
+
+    def randn(self, *shape: int) -> Array:
+        return self._twister.standard_normal(shape[::-1]).T
+
+    def below(self, count: int, *shape: int) -> Array:
+        """Whole numbers from 0 to count - 1."""
+        return (count * self.rand(*shape)).astype(int)
+
+    def randperm(self, count: int) -> Array:
+        return np.argsort(self.rand(count), kind="stable")
+
+
+_shared = Stream()
+
+
+def _leave_parent_stream() -> None:
+    if not _shared.seeded:
+        _shared.seed("shuffle")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_parent_stream)
+
+
+def stream_for(seed: Any) -> Stream:
+    """The shared stream, or a private one where the caller gave a seed."""
+    return _shared if omitted(seed) else Stream(seed)
+
+
+def _shape(sizes: tuple[Any, ...]) -> tuple[int, ...]:
+    """MATLAB's size arguments: none is 1x1 and one number is a square. A shape is taken as it is."""
+    if len(sizes) == 1 and np.ndim(sizes[0]):
+        return wholes(sizes[0], "The shape")
+    shape = tuple(whole(size, "Each size") for size in sizes)
+    return shape if len(shape) > 1 else (shape or (1,)) * 2
+
+
+def _drawn(values: Array, sizes: tuple[Any, ...]) -> Any:
+    return values if sizes else values.item()
+
+
+def rng(seed: int | str = "default") -> None:
+    """Seed the stream, as MATLAB's `rng` does: a whole number, "default" (the same as 0) or "shuffle".
+
+    >>> nn.rng(0)
+    >>> nn.rand(1, 2).round(4)
+    array([[0.8147, 0.9058]])
+    """
+    _shared.seed(seed)
+
+
+def rand(*size: Any) -> Any:
+    """Uniform values on (0, 1): `rand()` is one number, `rand(n)` is n x n, `rand(S, R)` or `rand(shape)`.
+
+    >>> nn.rand(np.zeros((2, 3)).shape).shape
+    (2, 3)
+    """
+    return _drawn(_shared.rand(*_shape(size)), size)
+
+
+def rands(*size: Any) -> Any:
+    """Uniform values on (-1, 1). `rands(S)` is a column, for a bias; `rands(S, R)` is a weight matrix.
+
+    >>> nn.rng(0)
+    >>> nn.rands(1, 2).round(4)
+    array([[0.6294, 0.8116]])
+    """
+    is_column = len(size) == 1 and not np.ndim(size[0])
+    return _drawn(_shared.rands(*_shape((*size, 1) if is_column else size)), size)
+
+
+def randn(*size: Any) -> Any:
+    """Standard normal values, sized like `rand`. They follow the seed, but are not MATLAB's.
+
+    >>> nn.randn(2, 3).shape
+    (2, 3)
+    """
+    return _drawn(_shared.randn(*_shape(size)), size)
+
+
+def randi(limits: Any, *size: Any) -> Any:
+    """Whole numbers, sized like `rand`: `randi(n)` is an index from 0 to n - 1, one below MATLAB's.
+
+    `randi([low, high])` includes both ends, as in MATLAB.
+
+    >>> nn.rng(0)
+    >>> nn.randi(10, 1, 3), nn.randi([1, 6])
+    (array([[8, 9, 1]]), 6)
+    """
+    ends = wholes(limits, "The limits of randi", low=-np.inf)
+    low, high = ends if len(ends) == 2 else (0, sum(ends) - 1)
+    if len(ends) not in (1, 2) or high < low:
+        raise NNBoxError(f"randi takes a count above 0, or [low, high] with low <= high, not {limits!r}.")
+    return _drawn(low + _shared.below(high - low + 1, *_shape(size)), size)
+
+
+def randperm(n: int, k: int | None = None) -> Array:
+    """The indices 0 to n - 1 in random order, or the first k of them.
+
+    >>> nn.rng(0)
+    >>> nn.randperm(5)
+    array([2, 4, 0, 1, 3])
+    """
+    n = whole(n, "n")
+    k = n if omitted(k) else whole(k, "k", high=n)
+    return _shared.randperm(n)[:k]

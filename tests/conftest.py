@@ -1,0 +1,40 @@
+"""What every test shares: a fixed stream, no display, and the way to MATLAB's saved runs."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile(
+    "nnbox",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("nnbox")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of full MNIST and MATLAB's saved runs, which may not be redistributed."""
+    if SHARED_DATA.is_dir():
+        return SHARED_DATA
+    reason = "needs ../shared/data (full MNIST and MATLAB's saved runs), which this clone does not have"
+    return (pytest.fail if os.environ.get("NNBOX_FULL_TESTS") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def fresh_state():
+    from nnbox.stream import rng
+
+    rng(0)
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
