@@ -1,0 +1,23 @@
+"""MATLAB's shallow neural network toolbox, in Python. `import nnbox as nn`, then try `nn.fitnet` or `nn.network`."""
+
+from typing import Any as _Any
+
+import lazy_loader as _lazy_loader
+
+from nnbox.api import core as _core  # noqa: F401  (it fills the registry)
+from nnbox.errors import UnknownNameError as _UnknownNameError, suggest as _suggest
+from nnbox.lacking import LACKING as _LACKING, stand_in as _stand_in
+
+__version__ = "0.1.0"
+
+# The names are listed in __init__.pyi. Plots, readers and apps load their libraries only when they are used.
+_import_name, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> _Any:
+    if name in __all__:
+        globals()[name] = _import_name(name)
+        return globals()[name]
+    if name in _LACKING:
+        return _stand_in(name)
+    raise _UnknownNameError(f"nnbox has no {name!r}.{_suggest(name, __all__)}")

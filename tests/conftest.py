@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
-os.environ["MPLBACKEND"] = "agg"
+os.environ.update(MPLBACKEND="agg", NNBOX_OFFLINE="1")
 settings.register_profile(
     "nnbox",
     derandomize=True,

@@ -1,0 +1,204 @@
+# Every public name. `__init__.py` reads this list, and imports each name when it is first used.
+
+from .analysis.classes import confusion as confusion, roc as roc
+from .analysis.fitting import regression as regression
+from .api.core import Network as Network, network as network
+from .api.encoding import ind2vec as ind2vec, minmax as minmax, normc as normc, normr as normr, vec2ind as vec2ind
+from .api.loops import adddelay as adddelay, closeloop as closeloop, openloop as openloop, removedelay as removedelay
+from .api.nndata import (
+    catsamples as catsamples,
+    fromnndata as fromnndata,
+    gadd as gadd,
+    gdivide as gdivide,
+    getsamples as getsamples,
+    gmultiply as gmultiply,
+    gsubtract as gsubtract,
+    tonndata as tonndata,
+)
+from .api.series import forecast as forecast, preparets as preparets
+from .api.standalone import (
+    crossentropy as crossentropy,
+    divideblock as divideblock,
+    divideind as divideind,
+    divideint as divideint,
+    dividerand as dividerand,
+    dividetrain as dividetrain,
+    fixunknowns as fixunknowns,
+    initcon as initcon,
+    initglorot as initglorot,
+    inithe as inithe,
+    initlay as initlay,
+    initnormal as initnormal,
+    initnw as initnw,
+    inituniform as inituniform,
+    initwb as initwb,
+    initzero as initzero,
+    learngd as learngd,
+    learngdm as learngdm,
+    learnp as learnp,
+    learnpn as learnpn,
+    learnwh as learnwh,
+    mae as mae,
+    mapminmax as mapminmax,
+    mapstd as mapstd,
+    midpoint as midpoint,
+    mse as mse,
+    processpca as processpca,
+    randnc as randnc,
+    randnr as randnr,
+    randsmall as randsmall,
+    removeconstantrows as removeconstantrows,
+    removerows as removerows,
+    sae as sae,
+    sse as sse,
+    trainadam as trainadam,
+    trainb as trainb,
+    trainbfg as trainbfg,
+    trainbr as trainbr,
+    trainc as trainc,
+    traincgb as traincgb,
+    traincgf as traincgf,
+    traincgp as traincgp,
+    traingd as traingd,
+    traingda as traingda,
+    traingdm as traingdm,
+    traingdx as traingdx,
+    trainlm as trainlm,
+    trainoss as trainoss,
+    trainr as trainr,
+    trainrp as trainrp,
+    trains as trains,
+    trainscg as trainscg,
+    trainsgd as trainsgd,
+)
+from .api.starts import trainBest as trainBest
+from .api.verbs import (
+    activations as activations,
+    adapt as adapt,
+    configure as configure,
+    formwb as formwb,
+    getwb as getwb,
+    init as init,
+    perform as perform,
+    revert as revert,
+    separatewb as separatewb,
+    setwb as setwb,
+    sim as sim,
+    train as train,
+    unconfigure as unconfigure,
+)
+from .apps.launch import nftool as nftool, nprtool as nprtool
+from .cells import Cell as Cell, cell as cell, cell2mat as cell2mat, con2seq as con2seq, seq2con as seq2con
+from .datasets.digits import (
+    digit_dataset as digit_dataset,
+    loadDigits as loadDigits,
+    mnist_dataset as mnist_dataset,
+    mnist_files as mnist_files,
+)
+from .datasets.examples import (
+    bodyfat_dataset as bodyfat_dataset,
+    cancer_dataset as cancer_dataset,
+    iris_dataset as iris_dataset,
+    series_dataset as series_dataset,
+    simplefit_dataset as simplefit_dataset,
+    wine_dataset as wine_dataset,
+)
+from .datasets.folders import readImages as readImages
+from .datasets.idx import (
+    loadMNISTdata as loadMNISTdata,
+    loadMNISTImages as loadMNISTImages,
+    loadMNISTLabels as loadMNISTLabels,
+    saveMNISTdata as saveMNISTdata,
+)
+from .datasets.pictures import (
+    digitFromPicture as digitFromPicture,
+    graythresh as graythresh,
+    gridFeatures as gridFeatures,
+    imbinarize as imbinarize,
+    imresize as imresize,
+)
+from .datasets.tables import readTable as readTable
+from .errors import FileFormatError as FileFormatError, NNBoxError as NNBoxError, NNBoxWarning as NNBoxWarning
+from .functions.netinput import netprod as netprod, netsum as netsum
+from .functions.performance import performFunction as performFunction
+from .functions.topology import (
+    boxdist as boxdist,
+    gridtop as gridtop,
+    hextop as hextop,
+    linkdist as linkdist,
+    mandist as mandist,
+)
+from .functions.transfer import (
+    compet as compet,
+    elliot2sig as elliot2sig,
+    elliotsig as elliotsig,
+    elu as elu,
+    hardlim as hardlim,
+    hardlims as hardlims,
+    logsig as logsig,
+    netinv as netinv,
+    poslin as poslin,
+    purelin as purelin,
+    radbas as radbas,
+    radbasn as radbasn,
+    satlin as satlin,
+    satlins as satlins,
+    softmax as softmax,
+    tansig as tansig,
+    transferFunction as transferFunction,
+    tribas as tribas,
+)
+from .functions.weight import (
+    dist as dist,
+    dotprod as dotprod,
+    negdist as negdist,
+    normprod as normprod,
+    scalprod as scalprod,
+)
+from .io.loading import load as load
+from .io.matfile import loadmat as loadmat
+from .io.onnx_export import exportONNX as exportONNX
+from .io.python_export import genFunction as genFunction
+from .optim.problem import Step as Step, trainFunction as trainFunction
+from .pixels import columns2images as columns2images, images2columns as images2columns
+from .plots.classes import plotconfusion as plotconfusion, plotroc as plotroc
+from .plots.fitting import ploterrhist as ploterrhist, plotfit as plotfit, plotregression as plotregression
+from .plots.history import plotperform as plotperform, plottrainstate as plottrainstate
+from .plots.images import (
+    plotimages as plotimages,
+    plotmisread as plotmisread,
+    plotsample as plotsample,
+    plotweightimages as plotweightimages,
+)
+from .plots.live import nntraintool as nntraintool
+from .plots.regions import plotpc as plotpc, plotpv as plotpv
+from .plots.series import ploterrcorr as ploterrcorr, plotinerrcorr as plotinerrcorr, plotresponse as plotresponse
+from .plots.viewing import view as view
+from .plots.weights import plotwb as plotwb
+from .presets.classic import newcf as newcf, newff as newff, newlin as newlin, newp as newp
+from .presets.dynamic import (
+    distdelaynet as distdelaynet,
+    elmannet as elmannet,
+    layrecnet as layrecnet,
+    narnet as narnet,
+    narxnet as narxnet,
+    timedelaynet as timedelaynet,
+)
+from .presets.linear import (
+    linearlayer as linearlayer,
+    maxlinlr as maxlinlr,
+    newlind as newlind,
+    perceptron as perceptron,
+)
+from .presets.static import (
+    cascadeforwardnet as cascadeforwardnet,
+    feedforwardnet as feedforwardnet,
+    fitnet as fitnet,
+    patternnet as patternnet,
+)
+from .registry import listFunctions as listFunctions
+from .storage.saving import save as save
+from .stream import rand as rand, randi as randi, randn as randn, randperm as randperm, rands as rands, rng as rng
+from .training.record import TrainingRecord as TrainingRecord, joinRecords as joinRecords
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Numbers that describe how well outputs match targets."""

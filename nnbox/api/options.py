@@ -1,0 +1,77 @@
+"""The keyword options of `train` and `sim`, and what they plug into the training loop."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import choice, number, omitted, switch
+from nnbox.errors import UnknownNameError, suggest, warn
+from nnbox.model.state import NetworkState
+from nnbox.optim.problem import TRAINERS
+from nnbox.training.loop import Watcher
+from nnbox.training.progress import Callback, CommandLine
+from nnbox.training.session import Data, Placement
+from nnbox.training.workload import Workload
+
+_NO_EFFECT = {
+    "useGPU": "nnbox computes on the CPU.",
+    "showResources": "nnbox uses the CPUs that this process may use.",
+    "reduction": "nnbox always works through the data in blocks.",
+    "useParallel": "sim already uses the CPUs that this process may use.",
+}
+
+
+class Options(NamedTuple):
+    precision: str = "double"
+    checkpointFile: Any = None
+    checkpointDelay: float = 60.0
+    useParallel: Any = False
+
+    @property
+    def dtype(self) -> Any:
+        return np.float32 if choice(self.precision, "precision", ("double", "single")) == "single" else np.float64
+
+    def watchers(self, net: NetworkState, data: Data, callback: Any) -> list[Watcher]:
+        watchers: list[Watcher] = []
+        if net.trainParam.get("showWindow"):
+            from nnbox.plots.live import training_display
+
+            watchers.append(training_display(data))
+        if net.trainParam.get("showCommandLine"):
+            watchers.append(CommandLine())
+        if not omitted(self.checkpointFile):
+            from nnbox.storage.checkpoints import Checkpoint
+
+            watchers.append(Checkpoint(self.checkpointFile, number(self.checkpointDelay, "checkpointDelay", low=0)))
+        return watchers + ([] if omitted(callback) else [Callback(callback)])
+
+    def placement(self, data: Data) -> AbstractContextManager[Placement]:
+        if not wants_cluster(self.useParallel):
+            return nullcontext(Workload)
+        from nnbox.training.cluster import cluster_placement
+
+        return cluster_placement(self.useParallel)
+
+
+def wants_cluster(useParallel: Any) -> bool:
+    return hasattr(useParallel, "scheduler_info") or (not omitted(useParallel) and switch(useParallel, "useParallel"))
+
+
+def read_options(function: str, given: Mapping[str, Any]) -> Options:
+    """Names ignore case, as MATLAB's name-value pairs do."""
+    own = Options._fields if function == "train" else ()
+    spellings = {name.lower(): name for name in (*_NO_EFFECT, *own)}
+    chosen = {}
+    for written, value in given.items():
+        if (name := spellings.get(written.lower())) is None:
+            is_parameter = any(written in trainer.parameters for trainer in TRAINERS)
+            known = [*spellings.values(), *(("seed", "callback") if own else ("states",))]
+            hint = f" Set net.trainParam.{written} first." if is_parameter and own else suggest(written, known)
+            raise UnknownNameError(f"{function} has no option {written!r}.{hint}")
+        if name in own:
+            chosen[name] = value
+        elif value not in (False, "no"):
+            warn(f"{name} has no effect: {_NO_EFFECT[name]}")
+    return Options(**chosen)

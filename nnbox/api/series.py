@@ -1,0 +1,202 @@
+"""Time series: lining data up with a network's delays, and forecasting."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.api.core import Network
+from nnbox.api.loops import closeloop, openloop
+from nnbox.api.verbs import copy_of
+from nnbox.arguments import Array, omitted, whole
+from nnbox.cells import Cell, cell2mat
+from nnbox.engine.blocks import on_signal
+from nnbox.errors import NNBoxError, counted, warn
+from nnbox.model.feedback import shift_delays
+from nnbox.model.ports import Output, Port
+from nnbox.model.state import network_of
+from nnbox.signals import read
+
+
+class _Prepared(NamedTuple):
+    Xs: Cell
+    Xi: Cell
+    Ai: Cell
+    Ts: Cell
+
+
+class Prepared(_Prepared):
+    """`Xs, Xi, Ai, Ts`, with three more results as attributes."""
+
+    EWs: Any  # the error weights, cut as Ts is
+    shift: int  # how many leading steps went to fill the delays
+    steps: Array  # for each column of Ts and of the outputs, its index in the whole series
+
+
+def _series(data: Any, name: str, ports: Sequence[Port]) -> list[Array]:
+    """One array (size, steps, samples) for each port. A plain matrix is one series, with a column for each step."""
+    if omitted(data) or not ports:
+        return []
+    signals = read(data, name, [port.size for port in ports])
+    return signals.arrays if signals.form == "cell" else [array.transpose(0, 2, 1) for array in signals.arrays]
+
+
+def _has_data(data: Any) -> bool:
+    return not omitted(data) and 0 not in getattr(data, "shape", ())
+
+
+def _ahead(signal: Array, start: int, stop: int) -> Array:
+    """Steps of a signal, with NaN for those past its ends."""
+    before, after = max(-start, 0), max(stop - signal.shape[1], 0)
+    padded = np.pad(np.asarray(signal, float), [(0, 0), (before, after), (0, 0)], constant_values=np.nan)
+    return padded[:, start + before : stop + before]
+
+
+def _kinds_of_port(net: Network) -> tuple[list[Port], list[Output], list[Output]]:
+    """The plain inputs, the plain outputs and the fed-back outputs."""
+    fed_back = [output for output in net._outputs if output.feedbackMode != "none"]
+    plain_inputs = [port for port in net.inputs if port.feedbackOutput is None]
+    return plain_inputs, [output for output in net._outputs if output not in fed_back], fed_back
+
+
+def preparets(net: Network, Xnf: Any = None, Tnf: Any = None, Tf: Any = None, EW: Any = None) -> Prepared:
+    """Cut a series into `Xs, Xi, Ai, Ts` for `train` and `sim`. Its first steps fill the delays.
+
+    The arguments are the plain inputs, the plain targets and the fed-back targets, each a Cell or a matrix with
+    a column for each step. So a timedelaynet takes `(net, X, T)`, a narxnet `(net, X, {}, T)` and a narnet
+    `(net, {}, {}, T)`. A closed loop reads Tf only to fill its delays; the rest is just what to compare with.
+
+    The result also has `steps`, the index in the series that each target and output stands for, `shift`, the
+    number of leading steps used up, and `EWs`, the error weights.
+
+    >>> prepared = nn.preparets(nn.narnet([1, 2]), {}, {}, [10, 11, 12, 13, 14])
+    >>> Xs, Xi, Ai, Ts = prepared
+    >>> nn.cell2mat(Xi), nn.cell2mat(Ts), prepared.steps
+    (array([[10., 11.]]), array([[12., 13., 14.]]), array([2, 3, 4]))
+    """
+    kinds = _kinds_of_port(net := network_of(net))
+    given = Xnf, Tnf, Tf
+    # Plain targets may be left out, to simulate; everything else is needed exactly where the network has it.
+    if any(
+        _has_data(data) != bool(ports) and (k != 1 or not ports)
+        for k, (data, ports) in enumerate(zip(given, kinds, strict=True))
+    ):
+        call = ", ".join(
+            name if ports else "{}" for name, ports in zip(("X", "T", "T" + "f" * bool(kinds[1])), kinds, strict=True)
+        )
+        raise NNBoxError(
+            f"For this network, write nn.preparets(net, {call.removesuffix(', {}')}): the arguments are the plain "
+            "inputs, the plain targets and the fed-back targets. To run on without targets, use nn.forecast."
+        )
+    signals: dict[Port, Array] = {}
+    for data, name, ports in zip(given, ("X", "T", "T"), kinds, strict=True):
+        signals.update(zip(ports, _series(data, name, ports), strict=False))
+    extents = sorted({array.shape[1:] for array in signals.values()})
+    if len(extents) != 1:
+        found = " and ".join(f"{counted(steps, 'step')} of {samples} series" for steps, samples in extents)
+        raise NNBoxError(
+            f"The inputs and targets must cover the same time, one column for each step, not {found or 'none'}."
+        )
+    (length, samples), shift = extents[0], max(net.numInputDelays, net.numLayerDelays)
+    if length < shift:
+        raise NNBoxError(
+            f"The delays alone need {shift} steps, but the series has {length}. Give a column for each step."
+        )
+
+    inputs = [signals[port._feedback_from or port] for port in net.inputs]
+    outputs = [output for output in net._outputs if output in signals]
+    result = Prepared(
+        Cell.from_signals([_ahead(x, shift, length) for x in inputs], length - shift),
+        Cell.from_signals([_ahead(x, shift - net.numInputDelays, shift) for x in inputs], net.numInputDelays),
+        _layer_states(net, signals, shift, samples),
+        Cell.from_signals(
+            [_ahead(signals[o], shift + o.feedbackDelay, length + o.feedbackDelay) for o in outputs], length - shift
+        ),
+    )
+    lead = net._outputs[0].feedbackDelay if net._outputs else 0
+    result.shift, result.steps = shift, np.arange(shift, length) + lead
+    result.EWs = _cut_weights(EW, length, shift, lead)
+    return result
+
+
+def _layer_states(net: Network, signals: dict[Port, Array], shift: int, samples: int) -> Cell:
+    steps = net.numLayerDelays
+    rows, unprocessed = [np.zeros((layer.size, steps, samples)) for layer in net.layers], []
+    for output in net._outputs:
+        if output.feedbackMode == "closed":
+            end = shift + output.feedbackDelay
+            rows[output._index] = on_signal(output._pipeline.apply, _ahead(signals[output], end - steps, end))
+            unprocessed += [output._index] * (output._range is None)
+    states = Cell.from_signals(rows, steps)
+    states.unprocessed_rows = tuple(unprocessed)
+    return states
+
+
+def _cut_weights(EW: Any, length: int, shift: int, lead: int) -> Any:
+    if omitted(EW):
+        return None
+    weights = read(EW, "EW")
+    arrays = weights.arrays if weights.form == "cell" else [array.transpose(0, 2, 1) for array in weights.arrays]
+    if arrays[0].shape[1] == 1:
+        return Cell.from_signals(arrays)
+    if arrays[0].shape[1] != length:
+        raise NNBoxError(f"EW needs one column, or one for each of the {length} steps, not {arrays[0].shape[1]}.")
+    return Cell.from_signals([np.nan_to_num(_ahead(array, shift + lead, length + lead)) for array in arrays])
+
+
+def forecast(net: Network, t: Any = None, n: int | None = None, x: Any = None, xFuture: Any = None) -> Array:
+    """The next n steps after a history, as a matrix with a column for each. No future target is needed or read.
+
+    The network may be open, closed or shifted by `removedelay`. Column 0 is always the step just after the history.
+
+    Args:
+        net: A trained network with delays.
+        t: The fed-back targets so far, with a column for each step. A network that feeds nothing back needs none.
+        n: How many steps to forecast; by default, as many as `xFuture` has.
+        x: The plain inputs over the same steps as `t`, where the network has any.
+        xFuture: Those inputs over the steps to forecast.
+
+    >>> net = nn.narnet([1, 2], [])
+    >>> net.divideFcn, net.trainParam.showWindow = "", False
+    >>> Xs, Xi, Ai, Ts = nn.preparets(net, {}, {}, np.arange(20))
+    >>> net, tr = nn.train(net, Xs, Ts, Xi, Ai)
+    >>> nn.forecast(net, [5, 6, 7], 3).round(3)
+    array([[ 8.,  9., 10.]])
+    """
+    net = copy_of(net)
+    if has_feedback := bool(_kinds_of_port(net)[2]):
+        net = openloop(net)
+    if len(leads := {output.feedbackDelay for output in net._outputs}) > 1:
+        raise NNBoxError(f"forecast needs one feedbackDelay for all outputs, not {sorted(leads)}.")
+    shift_delays(net, sum(leads))
+    ports = _kinds_of_port(net)[0]
+    if has_feedback and omitted(t):
+        raise NNBoxError("This network is fed its past targets: write nn.forecast(net, t, n).")
+    if bool(ports) != _has_data(x) or (_has_data(xFuture) and not ports):
+        raise NNBoxError(
+            "This network has inputs: write nn.forecast(net, t, n, x=pastInputs, xFuture=futureInputs)."
+            if ports
+            else "This network has no inputs but its own past: write nn.forecast(net, t, n)."
+        )
+    future = _series(xFuture, "xFuture", ports)
+    if omitted(n) and not future:
+        raise NNBoxError("Say how many steps to forecast: nn.forecast(net, t, n).")
+    known = future[0].shape[1] if future else 0
+    n = known if omitted(n) else whole(n, "n")
+    delays = [min(weight.delays) for weight in net._parts_in("inputWeights") if weight._source in ports]
+    if known < (needed := n - min(delays, default=n)):
+        raise NNBoxError(f"Forecasting {counted(n, 'step')} needs the next {needed} inputs, but xFuture has {known}.")
+
+    Xs, Xi, Ai, _ = preparets(net, x, None, t if has_feedback else None)
+    _, Xi, Ai = net(Xs, Xi, Ai, states=True)
+    if has_feedback:
+        net, Xi, Ai = closeloop(net, Xi, Ai)
+    samples = Xs.signals()[0].shape[2]
+    future = future or [np.zeros((port.size, 0, samples)) for port in ports]
+    y = cell2mat(net(Cell.from_signals([_ahead(signal, 0, n) for signal in future], n), Xi, Ai))
+    if not np.isfinite(y).all():
+        first = np.argmin(np.isfinite(y).all(axis=0)) // samples
+        warn(
+            f"The forecast is not finite from step {first} on: the history or the inputs hold NaN, or the loop blows up."
+        )
+    return y

@@ -1,0 +1,258 @@
+"""MATLAB's functions on a network. Each returns a changed copy, and leaves its argument alone."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from nnbox.api.core import Network
+from nnbox.arguments import Array, numeric
+from nnbox.cells import Cell
+from nnbox.engine.plan import pack, spans_of, unpack
+from nnbox.errors import NNBoxError, UnknownNameError, dims
+from nnbox.model.parts import Adjustable
+from nnbox.model.simulating import Activations, layer_signals
+from nnbox.model.state import network_of
+from nnbox.params import Struct
+from nnbox.training.record import TrainingRecord
+
+
+def copy_of(net: Any) -> Network:
+    return network_of(net).copy()
+
+
+class NotANetwork:
+    """Mixed into a result that holds a network, for whoever keeps the whole result as `net`, as MATLAB allows."""
+
+    instead_of_a_network: str
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else UnknownNameError(self.instead_of_a_network)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise UnknownNameError(self.instead_of_a_network)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise NNBoxError(self.instead_of_a_network)
+
+
+class _Trained(NamedTuple):
+    net: Network
+    tr: TrainingRecord
+
+
+class Trained(NotANetwork, _Trained):
+    instead_of_a_network = (
+        "This is the pair (net, tr) that nn.train returns, not a network. "
+        "Write `net, tr = nn.train(...)` in place of `net = nn.train(...)`."
+    )
+
+    def __repr__(self) -> str:
+        return f"(net, tr) after {self.tr.num_epochs} epochs of {self.tr.trainFcn}: {self.tr.stop}"
+
+
+class _Adapted(NamedTuple):
+    net: Network
+    Y: Any
+    E: Any
+    Xf: Cell
+    Af: Cell
+    ar: Struct
+
+
+class Adapted(NotANetwork, _Adapted):
+    instead_of_a_network = (
+        "This is the tuple (net, Y, E, Xf, Af, ar) that nn.adapt returns, not a network. "
+        "Write `net, Y, E, *_ = nn.adapt(...)` in place of `net = nn.adapt(...)`."
+    )
+
+
+def configure(net: Network, x: Any = None, t: Any = None, i: Any = None, *, seed: Any = None) -> Network:
+    """Take the input and output sizes, ranges and processing from data, then initialise.
+
+    Weights with no initFcn, as in a bare `network`, keep their values where their shape holds and are otherwise 0.
+    The other forms are `(net, x)`, `(net, "inputs", x, i)` and `(net, "outputs", t, i)`.
+
+    >>> net = nn.configure(nn.feedforwardnet(10), *nn.bodyfat_dataset())
+    >>> net.IW[0, 0].shape
+    (10, 13)
+    """
+    return copy_of(net).configure(x, t, i, seed=seed)
+
+
+def unconfigure(net: Network, side: str | None = None, i: Any = None) -> Network:
+    """Return the input and output sizes to 0, or only those of `(net, "inputs", i)` or `(net, "outputs", i)`.
+
+    >>> nn.unconfigure(nn.newp([[0, 1], [0, 1]], 1)).inputs[0].size
+    0
+    """
+    return copy_of(net).unconfigure(side, i)
+
+
+def init(net: Network, *, seed: Any = None) -> Network:
+    """Draw new starting weights and biases. Those with no initFcn are uniform on (-1, 1); frozen ones stay.
+
+    >>> net = nn.configure(nn.network(1, 1, [0], [1], [0], [1]), [1, 2], [3, 4])
+    >>> net.IW[0], nn.init(net, seed=0).IW[0].round(4)
+    (array([[0.]]), array([[0.6294]]))
+    """
+    return copy_of(net).init(seed=seed)
+
+
+def revert(net: Network) -> Network:
+    """Go back to the weights and biases of the last `init` or `configure`.
+
+    >>> net = nn.configure(nn.fitnet(3), *nn.simplefit_dataset())
+    >>> np.array_equal(nn.getwb(nn.revert(nn.setwb(net, np.zeros(10)))), nn.getwb(net))
+    True
+    """
+    return copy_of(net).revert()
+
+
+def sim(net: Network, X: Any = None, Xi: Any = None, Ai: Any = None, *, states: Any = False, **options: Any) -> Any:
+    """The outputs for inputs X, in the form that X has: a matrix, a list of matrices or a Cell.
+
+    Xi and Ai are the initial input and layer states, oldest first; they default to zeros. With `states=True`
+    the result is `Y, Xf, Af`, whose final states continue the run.
+
+    >>> net = nn.newlin([[0, 5]], 1, [0, 1])
+    >>> net.IW[0, 0] = [1, 2]
+    >>> nn.sim(net, nn.con2seq([1, 2, 3, 4]))
+    1x4 cell array
+      [1]   [4]   [7]   [10]
+    """
+    return network_of(net).sim(X, Xi, Ai, states=states, **options)
+
+
+def activations(net: Network, X: Any, Xi: Any = None, Ai: Any = None) -> Activations:
+    """Every layer's net input `n` and activation `a`: lists with a matrix for each layer, or Cells for a Cell.
+
+    >>> x, t = nn.simplefit_dataset()
+    >>> n, a = nn.activations(nn.configure(nn.fitnet(3), x, t), x)
+    >>> a[0].shape, np.allclose(a[0], nn.tansig(n[0]))
+    ((3, 94), True)
+    """
+    return layer_signals(network_of(net), X, Xi, Ai)
+
+
+def train(
+    net: Network,
+    X: Any = None,
+    T: Any = None,
+    Xi: Any = None,
+    Ai: Any = None,
+    EW: Any = None,
+    *,
+    seed: Any = None,
+    callback: Callable[[Any], Any] | None = None,
+    **options: Any,
+) -> Trained:
+    """Train by `net.trainFcn` and `net.trainParam`, and return `net, tr`: the best network, and the record.
+
+    A network with a size of 0 is configured first. Ctrl-C ends training and still returns the best so far.
+
+    Args:
+        net: The network, which is left as it is.
+        X: Inputs, one sample per column: a matrix, a list with one matrix for each input, or a Cell of time steps.
+        T: Targets, in the same way. NaN drops single elements.
+        Xi: Initial input states.
+        Ai: Initial layer states.
+        EW: Error weights, which broadcast over the targets.
+        seed: Use a private random stream in place of the shared one.
+        callback: Called after each epoch with its `epoch`, `perf`, `vperf`, `net`, `tr` and so on.
+            Returning True stops training.
+        **options: `precision="single"` computes in float32. `checkpointFile=path` saves the network every
+            `checkpointDelay` seconds (60). `useParallel=client` or `True` spreads the samples over a Dask cluster.
+
+    >>> nn.rng(0)
+    >>> net = nn.feedforwardnet(10)
+    >>> net.trainParam.showWindow = False
+    >>> net, tr = nn.train(net, *nn.bodyfat_dataset())
+    >>> tr.stop, tr.best_epoch, round(tr.best_vperf, 4)
+    ('Validation stop.', 9, 26.6393)
+    """
+    net = copy_of(net)
+    return Trained(net, net.train(X, T, Xi, Ai, EW, seed=seed, callback=callback, **options))
+
+
+def adapt(net: Network, X: Any, T: Any, Xi: Any = None, Ai: Any = None, EW: Any = None) -> Adapted:
+    """Make one pass with each weight's learnFcn, and return `net, Y, E, Xf, Af, ar`.
+
+    The weights change after every time step, so a sequence learns step by step and a matrix makes one change.
+    Y and E are from before each change.
+
+    >>> P, T = nn.con2seq([[1, 2, 2, 3], [2, 1, 3, 1]]), nn.con2seq([4, 5, 7, 7])
+    >>> net, Y, E, *_ = nn.adapt(nn.linearlayer(0, 0.1), P, T)
+    >>> net.IW[0, 0]
+    array([[1.56, 1.52]])
+    """
+    net = copy_of(net)
+    return Adapted(net, *net.adapt(X, T, Xi, Ai, EW))
+
+
+def perform(net: Network, t: Any, y: Any, ew: Any = None) -> float:
+    """The performance of outputs y against targets t, by the network's performFcn and performParam.
+
+    >>> nn.perform(nn.fitnet(), [1, 2, 3], [1, 2, 6])
+    3.0
+    """
+    return network_of(net).perform(t, y, ew)
+
+
+class Weights(NamedTuple):
+    b: Cell
+    IW: Cell
+    LW: Cell
+
+
+def getwb(net: Network) -> Array:
+    """All weights and biases as one 1-D array: for each layer b, then IW, then LW, each column by column.
+
+    >>> nn.getwb(nn.configure(nn.fitnet(3), *nn.simplefit_dataset())).shape
+    (10,)
+    """
+    return pack(part._value for part in network_of(net)._adjustables())
+
+
+def setwb(net: Network, wb: Any) -> Network:
+    """The network with all weights and biases taken from one vector, in the order of `getwb`.
+
+    >>> net = nn.setwb(nn.newp([[0, 1], [0, 1]], 1), [3, 1, 2])
+    >>> net.b[0], net.IW[0]
+    (array([[3.]]), array([[1., 2.]]))
+    """
+    net = copy_of(net)
+    parts: list[Adjustable] = net._adjustables()
+    shapes, vector = [part._value.shape for part in parts], numeric(wb, "wb")
+    spans = spans_of(shapes)
+    count = spans[-1].stop if spans else 0
+    if vector.size != count or (vector.ndim > 1 and count not in vector.shape):
+        hint = " A size is still 0: call nn.configure first." * any(0 in shape for shape in shapes)
+        raise NNBoxError(
+            f"wb must be a vector of the network's {count} weights and biases, not {dims(vector.shape)}.{hint}"
+        )
+    vector = vector.ravel()
+    for part, span, shape in zip(parts, spans, shapes, strict=True):
+        part._value = unpack(vector, span, shape).astype(float, order="C")
+    return net
+
+
+def formwb(net: Network, b: Any, IW: Any, LW: Any) -> Array:
+    """Cells of biases and weights, shaped like the network's, as one vector in the order of `getwb`.
+
+    >>> net = nn.newp([[0, 1], [0, 1]], 1)
+    >>> nn.formwb(net, nn.Cell([[3]]), nn.Cell([[[1, 2]]]), net.LW)
+    array([3., 1., 2.])
+    """
+    net = copy_of(net)
+    net.b, net.IW, net.LW = b, IW, LW
+    return getwb(net)
+
+
+def separatewb(net: Network, wb: Any) -> Weights:
+    """A vector in the order of `getwb` as the cells `b, IW, LW`.
+
+    >>> b, IW, LW = nn.separatewb(nn.newp([[0, 1], [0, 1]], 1), [3, 1, 2])
+    >>> IW[0, 0]
+    array([[1., 2.]])
+    """
+    net = setwb(net, wb)
+    return Weights(Cell(net.b), Cell(net.IW), Cell(net.LW))

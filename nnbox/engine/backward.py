@@ -1,0 +1,123 @@
+"""The backward pass: backpropagation, through time where there are delays."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.engine.blas import rank_one_update
+from nnbox.engine.forward import Trace, by_step, side_by_side
+from nnbox.engine.plan import Link, Plan, Stage, unpack
+
+
+class Pull(NamedTuple):
+    """How the performance pulls on one slot: the derivative at its weighted input, and what that came from."""
+
+    slot: int
+    dz: Array
+    link: Link | None = None  # None for a bias
+    p: Any = None
+    z: Any = None
+
+    def gradient(self, weights: Sequence[Array]) -> Array:
+        if self.link is None:
+            return self.dz.sum(axis=1, keepdims=True)
+        return self.link.function.to_weight(weights[self.slot], self.p, self.z, self.dz)
+
+
+def gradient(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int, Array]) -> Array:
+    """The derivative in the learning weights, given the derivatives `seeds` in the output layers' activations."""
+    vector = np.zeros(plan.weight_count, weights[0].dtype)
+    for pull in backward(plan, weights, trace, seeds):
+        unpack(vector, plan.spans[pull.slot], plan.shapes[pull.slot])[...] = pull.gradient(weights)
+    return vector
+
+
+def descend(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int, Array], rate: float) -> None:
+    """Take a gradient step in place. For one sample that is a rank-1 update, and no gradient is ever stored."""
+    for pull in backward(plan, weights, trace, seeds):
+        W = weights[pull.slot]
+        if pull.link and pull.link.function.apply is np.matmul and pull.dz.shape[1] == 1:
+            rank_one_update(W, -rate, pull.dz, pull.p)
+        else:
+            W -= rate * pull.gradient(weights)
+
+
+def backward(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int, Array]) -> Iterator[Pull]:
+    """The pull on each learning slot. A slot's values are not read again once its pull has been yielded."""
+    da = {index: seed for index, seed in seeds.items() if index in plan.learners}
+    for stage in reversed(plan.stages):
+        if stage.loop & da.keys():
+            da.update(_unwind_loop(plan, stage, weights, trace, da))
+        pulls = []
+        for layer in stage.layers:
+            if layer.index not in da:
+                continue
+            p, terms, n, a = trace.layers[layer.index]
+            dn = layer.pullback(n, a, da.pop(layer.index))
+            for k, link in enumerate(layer.links):
+                dz = layer.net_input.pullback(terms, k, dn)
+                if link.source in plan.learners and link.source not in stage.loop:
+                    dp = link.function.to_input(weights[link.slot], p[k], terms[k], dz)
+                    dsource = _undelayed(plan, link, dp, trace.samples)
+                    da[link.source] = da[link.source] + dsource if link.source in da else dsource
+                if link.slot in plan.spans:
+                    pulls.append(Pull(link.slot, dz, link, p[k], terms[k]))
+            if layer.bias in plan.spans:
+                pulls.append(Pull(layer.bias, layer.net_input.pullback(terms, len(p), dn)))
+        yield from pulls
+
+
+def _undelayed(plan: Plan, link: Link, dp: Array, samples: int) -> Array:
+    """The derivative in a link's source: each delay's rows, shifted back to the steps that they came from."""
+    if link.delays == (0,):
+        return dp
+    parts = np.split(dp, len(link.delays))
+    dsource = np.zeros_like(parts[0])
+    for delay, part in zip(link.delays, parts, strict=True):
+        if plan.passes_back(link, delay):
+            later = part[:, delay * samples :]
+            dsource[:, : later.shape[1]] += later
+    return dsource
+
+
+def _unwind_loop(
+    plan: Plan, stage: Stage, weights: Sequence[Array], trace: Trace, outside: dict[int, Array]
+) -> dict[int, Array]:
+    """The total derivative in the activations of a feedback loop, from the last step to the first."""
+    past, steps, samples = plan.layer_delay, trace.steps, trace.samples
+    totals = {}
+    for layer in stage.layers:
+        # The leading steps catch the derivative in the initial states, which are constants.
+        totals[layer.index] = np.zeros((past + steps, layer.size, samples), trace.layers[layer.index].a.dtype)
+        if layer.index in outside:
+            totals[layer.index][past:] = by_step(outside[layer.index], steps, samples)
+
+    recipes: list[Any] = []
+    for layer in reversed(stage.layers):
+        p, terms, n, a = trace.layers[layer.index]
+        inner = []
+        for k, link in enumerate(layer.links):
+            if link.source in stage.loop:
+                size = plan.layers[link.source].size
+                returns = [
+                    (slice(row * size, (row + 1) * size), totals[link.source][past - delay :])
+                    for row, delay in enumerate(link.delays)
+                    if plan.passes_back(link, delay)
+                ]
+                # A net input is linear in each of its terms, so dz/dn is a factor that is known for all steps.
+                factor = layer.net_input.pullback(terms, k, np.ones((layer.size, 1), a.dtype))
+                stacks = (by_step(signal, steps, samples) for signal in (factor, p[k], terms[k]))
+                inner.append((link.function.to_input, weights[link.slot], *stacks, returns))
+        stacks = (by_step(signal, steps, samples) for signal in (n, a))
+        recipes.append((layer.pullback, *stacks, totals[layer.index][past:], inner))
+
+    for t in reversed(range(steps)):
+        for pullback, n, a, da, inner in recipes:
+            dn = pullback(n[t], a[t], da[t])
+            for to_input, W, factor, read, z, returns in inner:
+                dp = to_input(W, read[t], z[t], dn * factor[t])
+                for rows, dsource in returns:
+                    dsource[t] += dp[rows]
+    return {index: side_by_side(total[past:]) for index, total in totals.items()}

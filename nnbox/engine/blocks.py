@@ -1,0 +1,93 @@
+"""Cutting data into blocks that fit the cache, and turning raw inputs into the engine's feed."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.engine.forward import Feed, delayed
+from nnbox.engine.plan import Plan
+from nnbox.functions.processing import Pipeline
+
+# A block of about this many values, over the inputs and all layers, stays in cache from forward to backward.
+_VALUES_IN_CACHE = 2**19
+_FEWEST_COLUMNS, _MOST_COLUMNS = 256, 8192
+# A feedback loop costs the same per step for one series as for dozens, so its blocks are larger.
+_COLUMNS_WITH_FEEDBACK = 2**17
+
+
+class Window(NamedTuple):
+    """A block of time steps and samples. Its first `warm_up` steps only fill the layer delays."""
+
+    steps: slice
+    samples: slice
+    warm_up: int = 0
+
+
+def block_columns(plan: Plan) -> int:
+    widths = {link.tap: plan.shapes[link.slot][1] for layer in plan.layers for link in layer.links}
+    rows = sum(width for tap, width in widths.items() if tap is not None) + sum(x.size for x in plan.layers)
+    return min(max(_VALUES_IN_CACHE // rows, _FEWEST_COLUMNS), _MOST_COLUMNS)
+
+
+def _even_parts(total: int, most: int) -> list[slice]:
+    count = math.ceil(total / max(most, 1))
+    return [slice(*ends) for ends in pairwise(total * k // count for k in range(count + 1))] if count else []
+
+
+def windows(plan: Plan, steps: int, samples: int, columns: int = 0) -> list[Window]:
+    """Blocks of about `columns` columns that cover the data. They never depend on the number of threads."""
+    if 0 < steps * samples <= _FEWEST_COLUMNS:
+        return [Window(slice(0, steps), slice(0, samples))]
+    columns = columns or block_columns(plan)
+    if plan.has_feedback:
+        side_by_side = min(columns, _COLUMNS_WITH_FEEDBACK // max(steps, 1))
+        return [Window(slice(0, steps), part) for part in _even_parts(samples * bool(steps), side_by_side)]
+    memory = int(plan.memory)
+    length = max(columns // max(samples, 1), 8 * memory, 1)
+    return [
+        Window(slice(max(times.start - memory, 0), times.stop), part, min(times.start, memory))
+        for times in _even_parts(steps, length)
+        for part in _even_parts(samples, columns // min(length, steps))
+    ]
+
+
+def flat(signal: Array) -> Array:
+    """A signal (size, steps, samples) as the engine's matrix."""
+    return signal.reshape(len(signal), signal.shape[1] * signal.shape[2])
+
+
+def on_signal(function: Callable[[Array], Array], signal: Array) -> Array:
+    """A function of matrices, applied to every step of a signal."""
+    result = function(np.array(flat(signal), float))
+    return result.reshape(len(result), *signal.shape[1:])
+
+
+class Source(NamedTuple):
+    """Raw inputs with their initial states, each (size, steps, samples), and the processing that they need."""
+
+    inputs: Sequence[Array]
+    input_states: Sequence[Array]
+    layer_states: Sequence[Array]
+    pipelines: Sequence[Pipeline]
+
+    def history(self, index: int, steps: slice, samples: slice, past: int) -> Array:
+        """One raw input over some steps and the `past` steps before them."""
+        start = steps.start - past
+        signal = self.inputs[index][:, max(start, 0) : steps.stop, samples]
+        if start < 0:
+            signal = np.concatenate([self.input_states[index][:, start:, samples], signal], axis=1)
+        return signal
+
+    def feed(self, plan: Plan, window: Window) -> Feed:
+        steps, samples = window.steps.stop - window.steps.start, window.samples.stop - window.samples.start
+        taps = []
+        for index, delays in plan.taps:
+            raw = flat(self.history(index, window.steps, window.samples, max(delays)))
+            taps.append(delayed(self.pipelines[index].apply(np.asarray(raw, float)), delays, steps, samples))
+        # After the first block these states are not the true ones, but the warm-up outlasts their effect.
+        states = [np.asarray(flat(state[:, :, window.samples]), float) for state in self.layer_states]
+        return Feed(taps, states, steps, samples)

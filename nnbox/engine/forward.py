@@ -1,0 +1,128 @@
+"""The forward pass: every layer's net input and activation on one block of data."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.engine.plan import LayerPlan, Link, Plan, Stage
+
+
+class Feed(NamedTuple):
+    """One block of data, as the engine takes it."""
+
+    taps: Sequence[Array]  # the processed inputs, one matrix for each tap of the plan
+    states: Sequence[Array]  # each layer's activations over the plan's layer_delay steps before the block
+    steps: int
+    samples: int
+
+
+class LayerTrace(NamedTuple):
+    p: list[Array]  # what each link read
+    terms: list[Array]  # each link's z, then the bias
+    n: Array
+    a: Array
+
+
+class Trace(NamedTuple):
+    """What a forward pass computed, kept for the derivatives."""
+
+    layers: dict[int, LayerTrace]
+    steps: int
+    samples: int
+
+
+def forward(plan: Plan, weights: Sequence[Array], feed: Feed) -> Trace:
+    activations: dict[int, Array] = {}
+    traces = {}
+    for stage in plan.stages:
+        if stage.loop:
+            # Only the activations need the slow walk through time; the rest of the trace follows from them.
+            activations.update(_run_loop(plan, stage, weights, feed, activations))
+        for layer in stage.layers:
+            p = [_read(link, feed, activations) for link in layer.links]
+            terms = _terms(layer, layer.links, p, weights)
+            n = reduce(layer.net_input.join, terms)
+            if not p:
+                n = n.repeat(feed.steps * feed.samples, axis=1)
+            if not stage.loop:
+                activations[layer.index] = layer.transfer(n)
+            traces[layer.index] = LayerTrace(p, terms, n, activations[layer.index])
+    return Trace(traces, feed.steps, feed.samples)
+
+
+def delayed(history: Array, delays: Sequence[int], steps: int, samples: int) -> Array:
+    """The last `steps` of a history as they were each delay ago, stacked with the first delay on top."""
+    end = history.shape[1]
+    shifted = [history[:, end - (steps + delay) * samples : end - delay * samples] for delay in delays]
+    return shifted[0] if len(shifted) == 1 else np.concatenate(shifted)
+
+
+def _read(link: Link, feed: Feed, activations: dict[int, Array]) -> Array:
+    if link.tap is not None:
+        return feed.taps[link.tap]
+    if link.delays == (0,):
+        return activations[link.source]
+    history = np.concatenate([feed.states[link.source], activations[link.source]], axis=1)
+    return delayed(history, link.delays, feed.steps, feed.samples)
+
+
+def _terms(layer: LayerPlan, links: Sequence[Link], p: Sequence[Array], weights: Sequence[Array]) -> list[Array]:
+    terms = [link.function.apply(weights[link.slot], values) for link, values in zip(links, p, strict=True)]
+    return terms if layer.bias is None else [*terms, weights[layer.bias]]
+
+
+def by_step(signal: Array, steps: int, samples: int) -> Array:
+    """A signal as a stack of matrices, one for each time step. A single column stands for all."""
+    spread = np.broadcast_to(signal, (len(signal), steps * samples))
+    return spread.reshape(len(signal), steps, samples).transpose(1, 0, 2)
+
+
+def side_by_side(stack: Array) -> Array:
+    """The inverse of `by_step`."""
+    steps, size, samples = stack.shape
+    return stack.transpose(1, 0, 2).reshape(size, steps * samples)
+
+
+def _run_loop(
+    plan: Plan, stage: Stage, weights: Sequence[Array], feed: Feed, activations: dict[int, Array]
+) -> dict[int, Array]:
+    past, steps, samples = plan.layer_delay, feed.steps, feed.samples
+    histories = {}
+    for layer in stage.layers:
+        states = feed.states[layer.index]
+        histories[layer.index] = np.empty((past + steps, layer.size, samples), states.dtype)
+        histories[layer.index][:past] = by_step(states, past, samples)
+
+    recipes: list[Any] = []
+    for layer in stage.layers:
+        # What comes from outside the loop is joined for all steps at once.
+        outer = [link for link in layer.links if link.source not in stage.loop]
+        terms = _terms(layer, outer, [_read(link, feed, activations) for link in outer], weights)
+        join = layer.net_input.join
+        neutral = np.full((layer.size, 1), join.identity, histories[layer.index].dtype)
+        inner = [
+            (link.function.apply, weights[link.slot], _delay_lines(histories[link.source], past, link.delays))
+            for link in layer.links
+            if link.source in stage.loop
+        ]
+        outside = by_step(reduce(join, terms, neutral), steps, samples)
+        recipes.append((outside, inner, join, layer.transfer, histories[layer.index][past:]))
+
+    for t in range(steps):
+        for outside, inner, join, transfer, a in recipes:
+            n = outside[t]
+            for apply, W, read in inner:
+                n = join(n, apply(W, read(t)))
+            a[t] = transfer(n)
+    return {index: side_by_side(history[past:]) for index, history in histories.items()}
+
+
+def _delay_lines(history: Array, past: int, delays: Sequence[int]) -> Any:
+    """A function from a time step to what a link reads then."""
+    if len(delays) == 1:
+        return history[past - delays[0] :].__getitem__
+    offsets, shape = past - np.array(delays), (len(delays) * history.shape[1], history.shape[2])
+    return lambda t: history[t:].take(offsets, axis=0).reshape(shape)

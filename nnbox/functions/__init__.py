@@ -1,0 +1,1 @@
+"""The functions that a network names, each kind with its registry."""

@@ -1,0 +1,112 @@
+"""Division functions: which of Q items train, which validate and which test."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError, warn
+from nnbox.registry import Function, Indices, NonNegative, Registry
+from nnbox.stream import Stream
+
+
+class Division(NamedTuple):
+    trainInd: Array
+    valInd: Array
+    testInd: Array
+
+
+DIVISION = Registry[Function]("divide")
+
+
+def _division(function: Callable[..., Division]) -> Callable[..., Division]:
+    DIVISION.add(Function(function))
+    return function
+
+
+def _shares(*ratios: float) -> Array:
+    if not sum(ratios):
+        raise NNBoxError("trainRatio, valRatio and testRatio are all 0. Raise trainRatio.")
+    return np.array(ratios) / sum(ratios)
+
+
+def _round(value: float) -> int:
+    """MATLAB's rounding, with halves away from zero."""
+    return math.floor(value + 0.5)
+
+
+def _cut(order: Array, train: int, validation: int) -> Division:
+    return Division(*map(np.sort, np.split(order, [train, train + validation])))
+
+
+@_division
+def dividerand(
+    Q: int,
+    stream: Stream,
+    *,
+    trainRatio: NonNegative = 0.7,
+    valRatio: NonNegative = 0.15,
+    testRatio: NonNegative = 0.15,
+) -> Division:
+    """Three random sets, in the given ratios."""
+    _, validation, test = (_round(Q * share) for share in _shares(trainRatio, valRatio, testRatio))
+    return _cut(stream.randperm(Q), max(Q - validation - test, 0), validation)
+
+
+@_division
+def divideblock(
+    Q: int,
+    stream: Stream,
+    *,
+    trainRatio: NonNegative = 0.7,
+    valRatio: NonNegative = 0.15,
+    testRatio: NonNegative = 0.15,
+) -> Division:
+    """Three runs of neighbours: training first, then validation, then test."""
+    # Rounding the boundaries gives the sets that MATLAB saved: 650 at 0.85/0.15/0 is 553 and 97.
+    train, _, test = (_round(Q * share) for share in _shares(trainRatio, valRatio, testRatio))
+    return _cut(np.arange(Q), train, max(Q - train - test, 0))
+
+
+@_division
+def divideint(
+    Q: int,
+    stream: Stream,
+    *,
+    trainRatio: NonNegative = 0.7,
+    valRatio: NonNegative = 0.15,
+    testRatio: NonNegative = 0.15,
+) -> Division:
+    """Three interleaved sets: each item joins the one furthest behind its ratio."""
+    shares = _shares(trainRatio, valRatio, testRatio).tolist()
+    sets: list[list[int]] = [[], [], []]
+    for item in range(Q):
+        behind = [share * (item + 1) - len(members) for share, members in zip(shares, sets, strict=True)]
+        sets[behind.index(max(behind))].append(item)
+    return Division(*(np.array(members, dtype=int) for members in sets))
+
+
+@_division
+def divideind(
+    Q: int, stream: Stream, *, trainInd: Indices = (), valInd: Indices = (), testInd: Indices = ()
+) -> Division:
+    """The sets that you list, as indices counted from 0."""
+    division = Division(*(np.array(members, dtype=int) for members in (trainInd, valInd, testInd)))
+    advice = "nnbox counts from 0, so MATLAB's a:b is range(a - 1, b)."
+    for name, members in division._asdict().items():
+        if members.size and members.max() >= Q:
+            raise NNBoxError(f"{name} holds {members.max()}, but the last of {Q} items is {Q - 1}. {advice}")
+    uses: Any = np.bincount(np.concatenate(division), minlength=Q)
+    if (uses > 1).any():
+        warn(f"The sets of divideind overlap, first at index {np.argmax(uses > 1)}. {advice}")
+    if (uses == 0).any():
+        warn(f"divideind leaves out {np.sum(uses == 0)} of {Q} items, first index {np.argmin(uses)}. {advice}")
+    return division
+
+
+@_division
+def dividetrain(Q: int, stream: Stream) -> Division:
+    """Everything trains, so there is no validation stop."""
+    return _cut(np.arange(Q), Q, 0)

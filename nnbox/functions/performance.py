@@ -1,0 +1,105 @@
+"""Performance functions: the loss of each target element, and how the losses add up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Annotated, Any
+
+import numpy as np
+
+from nnbox.arguments import Array, choice
+from nnbox.registry import Fraction, Function, Parameter, Registry, parameters_of
+
+Formula = Callable[..., Any]
+Normalization = Annotated[str, partial(choice, options=("none", "standard", "percent"))]
+
+
+def _shared_parameters(*, regularization: Fraction = 0.0, normalization: Normalization = "none") -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Performance(Function):
+    slope: Formula  # d loss / dy
+    is_mean: bool
+    # Regularization adds |w| ** penalty_power for each weight, averaged or summed as the losses are.
+    penalty_power: int
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return parameters_of(_shared_parameters) | parameters_of(self.run)
+
+    @property
+    def is_squares(self) -> bool:
+        return self.name in ("mse", "sse")
+
+
+PERFORMANCE = Registry[Performance]("perform", decorator="performFunction")
+
+
+def performFunction(derivative: Formula, *, mean: bool = True, power: int = 2) -> Callable[[Formula], Formula]:
+    """Define a performance function by the loss of each element, `loss(t, y)`, and its `derivative(t, y)` in y.
+
+    The losses are averaged, or summed with `mean=False`. Regularization adds the weights' absolute values raised
+    to `power`. Error weights, NaN targets and normalization work as they do for mse. Keyword-only arguments become
+    part of `performParam`, and go to the derivative too.
+
+    >>> @nn.performFunction(lambda t, y: np.tanh(y - t))
+    ... def logcosh(t, y):
+    ...     return np.log(np.cosh(t - y))
+    >>> net = nn.fitnet(5, "trainscg")
+    >>> net.performFcn = "logcosh"
+    """
+
+    def define(loss: Formula) -> Formula:
+        PERFORMANCE.add(Performance(loss, derivative, mean, power))
+        return loss
+
+    return define
+
+
+def _square_slope(t: Array, y: Array) -> Array:
+    return 2 * (y - t)
+
+
+def _absolute_slope(t: Array, y: Array) -> Array:
+    return np.sign(y - t)
+
+
+@performFunction(_square_slope)
+def mse(t: Array, y: Array) -> Array:
+    """The mean squared error."""
+    return np.square(t - y)
+
+
+@performFunction(_square_slope, mean=False)
+def sse(t: Array, y: Array) -> Array:
+    """The sum of squared errors."""
+    return np.square(t - y)
+
+
+@performFunction(_absolute_slope, power=1)
+def mae(t: Array, y: Array) -> Array:
+    """The mean absolute error."""
+    return abs(t - y)
+
+
+@performFunction(_absolute_slope, mean=False, power=1)
+def sae(t: Array, y: Array) -> Array:
+    """The sum of absolute errors."""
+    return abs(t - y)
+
+
+def _inside_unit(y: Array) -> Array:
+    return np.clip(y, float(np.finfo(float).eps), 1 - np.finfo(y.dtype).eps)
+
+
+def _crossentropy_slope(t: Array, y: Array) -> Array:
+    y = _inside_unit(y)
+    return -t / y if len(y) > 1 else (1 - t) / (1 - y) - t / y
+
+
+@performFunction(_crossentropy_slope)
+def crossentropy(t: Array, y: Array) -> Array:
+    """The cross-entropy of class probabilities, averaged over every element of the targets."""
+    y = _inside_unit(y)
+    return -t * np.log(y) if len(y) > 1 else -t * np.log(y) - (1 - t) * np.log(1 - y)

@@ -1,0 +1,82 @@
+"""Where the neurons of a layer sit (`positions`), and how far apart they are (`distances`)."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nnbox.arguments import Array, matrix, wholes
+from nnbox.functions.weight import dist
+from nnbox.registry import Function, Registry
+
+TOPOLOGY = Registry[Function]("topology")
+DISTANCE = Registry[Function]("distance")
+
+
+def gridtop(dimensions: Any) -> Array:
+    """Neurons on a square grid, one position per column.
+
+    >>> nn.gridtop([2, 2])
+    array([[0., 1., 0., 1.],
+           [0., 0., 1., 1.]])
+    """
+    shape = wholes(dimensions, "dimensions")
+    return np.indices(shape, dtype=float).reshape(len(shape), math.prod(shape), order="F")
+
+
+def hextop(dimensions: Any) -> Array:
+    """Neurons on a hexagonal grid, one position per column.
+
+    >>> nn.hextop([2, 2]).round(3)
+    array([[0.   , 1.   , 0.5  , 1.5  ],
+           [0.   , 0.   , 0.866, 0.866]])
+    """
+    positions = gridtop(dimensions)
+    for axis in range(1, len(positions)):
+        positions[:axis] += 0.5 * (positions[axis] % 2)
+        positions[axis] *= math.sqrt(3) / 2
+    return positions
+
+
+def _pairwise(positions: Any, metric: str) -> Array:
+    from scipy.spatial.distance import cdist  # slow to import, and few networks need it
+
+    points = matrix(positions, "positions").T
+    return cdist(points, points, metric)
+
+
+def mandist(positions: Any) -> Array:
+    """The sum of absolute differences between each two columns.
+
+    >>> nn.mandist([[0, 3], [0, 4]])[0]
+    array([0., 7.])
+    """
+    return _pairwise(positions, "cityblock")
+
+
+def boxdist(positions: Any) -> Array:
+    """The largest absolute difference between each two columns.
+
+    >>> nn.boxdist([[0, 3], [0, 4]])[0]
+    array([0., 4.])
+    """
+    return _pairwise(positions, "chebyshev")
+
+
+def linkdist(positions: Any) -> Array:
+    """The fewest hops between each two columns, a hop being a distance of at most 1.
+
+    >>> nn.linkdist(nn.gridtop([2, 2]))[0]
+    array([0., 1., 1., 2.])
+    """
+    from scipy.sparse.csgraph import shortest_path
+
+    return shortest_path(dist(positions) <= 1 + 1e-5, unweighted=True)
+
+
+_function: Callable[..., Array]
+for _function in gridtop, hextop:
+    TOPOLOGY.add(Function(_function))
+for _function in dist, mandist, boxdist, linkdist:
+    DISTANCE.add(Function(_function))

@@ -1,0 +1,158 @@
+"""Weight functions: from a weight matrix W (S x R) and its input P (R x Q) to the weighted input Z (S x Q)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnbox.arguments import Array, matrix
+from nnbox.errors import NNBoxError, dims
+from nnbox.registry import Function, Registry
+
+
+@dataclass(frozen=True, eq=False)
+class WeightFunction(Function):
+    """Each derivative takes (W, P, Z, dZ). For a Jacobian, dZ is U x S x Q, one sheet for each of U outputs."""
+
+    apply: Callable[[Array, Array], Array]
+    to_input: Callable[..., Array]  # dP
+    to_weight: Callable[..., Array]  # dW, summed over the samples
+    # dW for each output and sample, as two factors whose product is R x S x U x Q
+    per_sample: Callable[..., tuple[Array, Any]]
+    is_scalar: bool = False
+
+    def shape(self, neurons: int, inputs: int) -> tuple[int, int]:
+        return (1, 1) if self.is_scalar else (neurons, inputs)
+
+
+WEIGHT = Registry[WeightFunction]("weight")
+
+
+def _called(name: str, W: Any, P: Any) -> Array:
+    W, P, function = matrix(W, "W"), matrix(P, "P"), WEIGHT[name]
+    if W.shape != function.shape(len(W), len(P)):
+        raise NNBoxError(f"{name} needs a {dims(function.shape(len(W), len(P)))} W here, not {dims(W.shape)}.")
+    return function.apply(W, P)
+
+
+def _outer(P: Array, dZ: Array) -> tuple[Array, Array]:
+    return np.ascontiguousarray(P)[:, None, None], dZ.transpose(1, 0, 2)
+
+
+def dotprod(W: Any, P: Any) -> Array:
+    """The matrix product of the weights and the input.
+
+    >>> nn.dotprod([[1, 2]], [[3], [4]])
+    array([[11.]])
+    """
+    return _called("dotprod", W, P)
+
+
+WEIGHT.add(
+    WeightFunction(
+        dotprod,
+        apply=np.matmul,
+        to_input=lambda W, P, Z, dZ: W.T @ dZ,
+        to_weight=lambda W, P, Z, dZ: (P @ dZ.T).T,
+        per_sample=lambda W, P, Z, dZ: _outer(P, dZ),
+    )
+)
+
+
+def normprod(W: Any, P: Any) -> Array:
+    """The matrix product, divided by the sum of each input column.
+
+    >>> nn.normprod([[1, 2]], [[1], [3]])
+    array([[1.75]])
+    """
+    return _called("normprod", W, P)
+
+
+def _column_sums(P: Array) -> Array:
+    # A column of zeros, such as a delay line that is not yet filled, gives 0.
+    sums = P.sum(axis=0)
+    return np.where(P.any(axis=0), sums, 1)
+
+
+WEIGHT.add(
+    WeightFunction(
+        normprod,
+        apply=lambda W, P: W @ P / _column_sums(P),
+        to_input=lambda W, P, Z, dZ: (W.T @ dZ - (Z * dZ).sum(axis=-2, keepdims=True)) / _column_sums(P),
+        to_weight=lambda W, P, Z, dZ: dZ / _column_sums(P) @ P.T,
+        per_sample=lambda W, P, Z, dZ: _outer(P, dZ / _column_sums(P)),
+    )
+)
+
+
+def dist(W: Any, P: Any = None) -> Array:
+    """The Euclidean distance from each row of the weights to each input column.
+
+    With one argument, the distances between its columns.
+
+    >>> nn.dist([[0, 0]], [[3], [4]])
+    array([[5.]])
+    """
+    return _called("dist", matrix(W, "W").T, W) if P is None else _called("dist", W, P)
+
+
+def negdist(W: Any, P: Any) -> Array:
+    """Minus the Euclidean distance, so that the nearest row is the largest.
+
+    >>> nn.negdist([[0, 0]], [[3], [4]])
+    array([[-5.]])
+    """
+    return _called("negdist", W, P)
+
+
+def _distance(sign: int, W: Array, P: Array) -> Array:
+    from scipy.spatial.distance import cdist  # slow to import, and few networks need it
+
+    return sign * cdist(W, P.T).astype(W.dtype, copy=False)
+
+
+def _pull(Z: Array, dZ: Array) -> Array:
+    """dZ / Z, the factor of (w - p) in the derivative of either distance; 0 where w and p coincide."""
+    return dZ / np.where(Z == 0, np.inf, Z)
+
+
+def _distance_to_input(W: Array, P: Array, Z: Array, dZ: Array) -> Array:
+    pull = _pull(Z, dZ)
+    return pull.sum(axis=-2, keepdims=True) * P - W.T @ pull
+
+
+def _distance_to_weight(W: Array, P: Array, Z: Array, dZ: Array) -> Array:
+    pull = _pull(Z, dZ)
+    return pull.sum(axis=1, keepdims=True) * W - pull @ P.T
+
+
+def _distance_per_sample(W: Array, P: Array, Z: Array, dZ: Array) -> tuple[Array, Array]:
+    return W.T[:, :, None, None] - P[:, None, None], _pull(Z, dZ).transpose(1, 0, 2)
+
+
+for _function, _sign in (dist, 1), (negdist, -1):
+    _derivatives = _distance_to_input, _distance_to_weight, _distance_per_sample
+    WEIGHT.add(WeightFunction(_function, partial(_distance, _sign), *_derivatives))
+
+
+def scalprod(W: Any, P: Any) -> Array:
+    """One scalar weight times the whole input.
+
+    >>> nn.scalprod(2, [[3], [4]]).T
+    array([[6., 8.]])
+    """
+    return _called("scalprod", W, P)
+
+
+WEIGHT.add(
+    WeightFunction(
+        scalprod,
+        apply=np.multiply,
+        to_input=lambda W, P, Z, dZ: W * dZ,
+        to_weight=lambda W, P, Z, dZ: (P * dZ).sum(keepdims=True),
+        per_sample=lambda W, P, Z, dZ: ((P * dZ).sum(axis=-2), 1),
+        is_scalar=True,
+    )
+)

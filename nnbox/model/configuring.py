@@ -1,0 +1,85 @@
+"""Fitting a network's inputs and outputs to data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nnbox.arguments import Array, omitted, wholes
+from nnbox.errors import NNBoxError, NNBoxIndexError
+from nnbox.model.initialising import has_initialiser, initialise
+from nnbox.model.parts import Key
+from nnbox.model.ports import Port
+from nnbox.model.state import NetworkState
+from nnbox.signals import Signals, check_paired, read
+from nnbox.stream import Stream
+
+
+def chosen_ports(net: NetworkState, side: str, indices: Any) -> list[Port]:
+    """The inputs or outputs that `configure(net, "inputs", x, i)` means. Outputs are counted in order."""
+    if side.lower() not in ("input", "inputs", "output", "outputs"):
+        raise NNBoxError(f'Expected data, "inputs" or "outputs", not {side!r}.')
+    ports = net._parts_in(cell := side.lower().removesuffix("s") + "s")
+    chosen = range(len(ports)) if omitted(indices) else wholes(indices, f"The numbers of the {cell}")
+    if chosen and max(chosen) >= len(ports):
+        raise NNBoxIndexError(f"The network has {len(ports)} {cell}, so no number {max(chosen)}: nnbox counts from 0.")
+    return [ports[index] for index in chosen]
+
+
+def _read_for(ports: Sequence[Port], data: Any, name: str) -> Signals:
+    """Data for ports that may be resized. Their present sizes only help to read it where it fits them."""
+    try:
+        return read(data, name, [port.size for port in ports])
+    except NNBoxError:
+        return read(data, name, [0] * len(ports))
+
+
+def _fit(net: NetworkState, ports: Sequence[Port], signals: Sequence[Array]) -> set[Key]:
+    """Fit the ports, and return the weights and biases that this resized."""
+    before = {part._key: part._shape for part in net._adjustables()}
+    with net._editing():
+        for port, signal in zip(ports, signals, strict=True):
+            if not signal.size:
+                raise NNBoxError(f"The data for {port._path} is empty. Give at least one sample, as a column.")
+            port._configure(signal)
+    return {part._key for part in net._adjustables() if part._shape != before[part._key]}
+
+
+def configure_in_place(net: NetworkState, x: Any, t: Any, indices: Any, stream: Stream) -> None:
+    if isinstance(x, str):
+        ports = chosen_ports(net, x, indices)
+        arrays = _read_for(ports, t, "x" if x.lower().startswith("in") else "t").arrays
+    else:
+        if not omitted(indices):
+            raise NNBoxError('configure takes (net, x, t), or (net, "inputs", x, i) or (net, "outputs", t, i).')
+        if omitted(x) and omitted(t):
+            raise NNBoxError("configure needs data to take the sizes from: nn.configure(net, x, t).")
+        inputs, outputs = ([] if omitted(data) else net._parts_in(c) for data, c in ((x, "inputs"), (t, "outputs")))
+        given = [_read_for(*side) for side in ((inputs, x, "x"), (outputs, t, "t")) if side[0]]
+        if not outputs and not omitted(t):
+            raise NNBoxError("There are targets, but the network has no output. Put a 1 in net.outputConnect.")
+        if len(given) == 2:
+            check_paired(*given)
+        ports, arrays = inputs + outputs, [array for signals in given for array in signals.arrays]
+    with net._editing():
+        initialise(net, stream, resized=_fit(net, ports, arrays), fallback="")
+        net._division = None
+
+
+def configure_if_needed(net: NetworkState, x: Signals, t: Signals, stream: Stream) -> None:
+    """What `train` and `adapt` do first, while a size is 0. Values that were set by hand and still fit are kept."""
+    ports = [*net._parts_in("inputs"), *net._outputs]
+    if all(port.size for port in ports):
+        return
+    unfitted = {port: array for port, array in zip(ports, x.arrays + t.arrays, strict=True) if port._range is None}
+    resized = _fit(net, list(unfitted), list(unfitted.values()))
+    never_drawn = {p._key for p in net._adjustables() if has_initialiser(net, p) and not p._value.any()}
+    initialise(net, stream, only=resized | never_drawn, resized=resized)
+    net._division = None
+
+
+def unconfigure_in_place(net: NetworkState, side: Any, indices: Any) -> None:
+    ports = [*net._parts_in("inputs"), *net._outputs] if omitted(side) else chosen_ports(net, side, indices)
+    with net._editing():
+        for port in ports:
+            port._forget()
+            port._resize(0)
+        net._division = None

@@ -1,0 +1,133 @@
+"""Opening and closing feedback loops, and shifting a network in time. Each function works in place."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError
+from nnbox.model.parts import Key, Weight
+from nnbox.model.ports import Input, Output
+
+if TYPE_CHECKING:
+    from nnbox.model.state import NetworkState
+
+
+def set_mode(net: "NetworkState", output: Output, mode: str) -> None:
+    if mode == output.feedbackMode:
+        return
+    with net._editing():
+        if output.feedbackMode != "open":
+            _open(net, output)
+        if mode == "closed":
+            _close(net, output)
+        elif mode == "none":
+            _remove_input(net, output)
+
+
+def _move(net: "NetworkState", part: Any, key: Key) -> None:
+    del net._parts[part._key]
+    net._parts[key], part._key = part, key
+
+
+def _renumber_inputs(net: "NetworkState", first: int, change: int) -> None:
+    """Move the inputs from `first` on, with their weights, up or down by one."""
+    for part in (net._parts_in("inputs") + net._parts_in("inputWeights"))[::-change]:
+        cell, row, column = part._key
+        if cell == "inputs" and row >= first:
+            _move(net, part, Key(cell, row + change))
+        elif cell == "inputWeights" and column >= first:
+            _move(net, part, Key(cell, row, column + change))
+    for output in net._outputs:
+        if output._feedback_input is not None and output._feedback_input >= first:
+            output._feedback_input += change
+    net._num_inputs += change
+
+
+def _remove_input(net: "NetworkState", output: Output) -> None:
+    index, output._feedback_input = output._feedback_input or 0, None
+    for key in [Key("inputs", index), *(Key("inputWeights", layer, index) for layer in range(net.numLayers))]:
+        net._connect(key, False)
+    _renumber_inputs(net, index + 1, -1)
+
+
+def _shift(weight: Weight, steps: int) -> None:
+    Weight._settings["delays"].restore(weight, [delay + steps for delay in weight.delays])
+
+
+def _open(net: "NetworkState", output: Output) -> None:
+    """Give the output an input of its own, and let that feed what the closed loop fed."""
+    delayed = [w for w in net._parts_in("layerWeights") if w._key.column == output._index and min(w.delays)]
+    index, layers = output._closed_from or (net.numInputs, [w._index for w in delayed if output._is_closed])
+    index = min(index, net.numInputs)
+    _renumber_inputs(net, index, +1)
+    net._connect(Key("inputs", index))
+    port: Input = net._parts[Key("inputs", index)]
+    port._take_processing(output)
+    port._size, vars(port)["name"] = output.processedSize, output.name
+    for weight in delayed:
+        if weight._index in layers:
+            _shift(weight, -output.feedbackDelay)
+            _move(net, weight, Key("inputWeights", weight._index, index))
+    output._feedback_input, output._is_closed, output._closed_from = index, False, None
+
+
+def _close(net: "NetworkState", output: Output) -> None:
+    index = output._feedback_input or 0
+    port: Input = net._parts[Key("inputs", index)]
+    if port.size != output.size and port.size and output.size:
+        raise NNBoxError(
+            f"{output._path} has size {output.size}, so it cannot replace {port._path} of size {port.size}."
+        )
+    weights = [weight for weight in net._parts_in("inputWeights") if weight._key.column == index]
+    for weight in weights:
+        key = Key("layerWeights", weight._index, output._index)
+        if key in net._parts:
+            raise NNBoxError(
+                f"Closing the loop needs net.layerWeights{key.subscript}, but it is in use. Disconnect it."
+            )
+        if port.size and output.size:
+            _change_units(net, weight, port, output)
+        _shift(weight, output.feedbackDelay)
+        _move(net, weight, key)
+    _remove_input(net, output)
+    output._is_closed, output._closed_from = True, (index, tuple(weight._index for weight in weights))
+
+
+def _change_units(net: "NetworkState", weight: Weight, port: Input, output: Output) -> None:
+    """Where the input is scaled unlike the output, let the weight and bias make up for it, so nothing changes."""
+
+    def as_input(a: Array) -> Array:
+        return port._pipeline.apply(output._pipeline.reverse(a))
+
+    size, taps = output.processedSize, len(weight.delays)
+    offset = as_input(np.zeros((size, 1)))
+    gain = as_input(np.eye(size)) - offset
+    no_offset = np.allclose(offset, 0, rtol=0, atol=1e-11)
+    if no_offset and gain.shape == (size, size) and np.allclose(gain, np.eye(size), rtol=0, atol=1e-11):
+        return
+    bias = net._parts.get(Key("biases", weight._index))
+    if weight.weightFcn != "dotprod" or not (no_offset or (bias and weight._layer.netInputFcn == "netsum")):
+        raise NNBoxError(
+            f"{port._path} and {output._path} are scaled differently, and {weight._layer._label} cannot make up "
+            "for that, so closing the loop would change its results. Give both the same processFcns and data."
+        )
+    if bias and not no_offset:
+        bias._value = bias._value + weight._value @ np.tile(offset, (taps, 1))
+    weight._value, weight._initial = weight._value @ np.kron(np.eye(taps), gain), None
+
+
+def shift_delays(net: "NetworkState", steps: int) -> None:
+    """Lengthen every input delay, and shorten the delay that feedback still needs outside the network."""
+    weights = net._parts_in("inputWeights")
+    for weight in weights:
+        if min(weight.delays) + steps < 0:
+            raise NNBoxError(
+                f"{weight._path} has the delays {weight.delays}, so {-steps} cannot be removed: "
+                "the network would have to see the future."
+            )
+    with net._editing():
+        for weight in weights:
+            _shift(weight, steps)
+        for output in net._outputs:
+            vars(output)["feedbackDelay"] -= steps

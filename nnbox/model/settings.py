@@ -1,0 +1,204 @@
+"""Checked properties: the base of the network and of each of its sub-objects."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from nnbox.arguments import omitted
+from nnbox.errors import NNBoxError, UnknownNameError, suggest
+from nnbox.params import Params, aligned, brief
+from nnbox.registry import Check, Registry
+
+T = TypeVar("T")
+
+
+class LiveList(list[Any]):
+    """A list property. Changing it in place, as with `append`, sets the property anew."""
+
+    def __init__(self, items: Iterable[Any], write: Callable[[list[Any]], None]) -> None:
+        super().__init__(items)
+        self._write = write
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def _writing_back(method: Callable[..., Any]) -> Callable[..., Any]:
+    def change(self: LiveList, *args: Any, **kwargs: Any) -> Any:
+        method(changed := list(self), *args, **kwargs)
+        self._write(changed)
+        return method(self, *args, **kwargs)
+
+    return change
+
+
+for _name in "append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "__setitem__", "__delitem__":
+    setattr(LiveList, _name, _writing_back(getattr(list, _name)))
+
+
+class UserData(dict[str, Any]):
+    """The user's own notes: a dict that also takes MATLAB's dot, as in `net.userdata.note`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"userdata has no field {name!r}.")
+        return self[name]
+
+    __setattr__ = dict.__setitem__
+
+
+class Setting(Generic[T]):
+    """A property with a default and a check. It stores only immutable values, so copies can share them."""
+
+    def __init__(self, default: Any, check: Check) -> None:
+        self.default, self.check = default, check
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, owner: "Settings", kind: type | None = None) -> T:
+        value: Any = self if owner is None else vars(owner)[self.name]
+        if isinstance(value, tuple):
+            value = LiveList(value, lambda items: setattr(owner, self.name, items))
+        return value
+
+    def __set__(self, owner: "Settings", value: Any) -> None:
+        vars(owner)[self.name] = self.check(value, f"{owner._path}.{self.name}")
+
+    def restore(self, owner: "Settings", value: Any) -> None:
+        """Set a value that was saved, with no side effects."""
+        Setting.__set__(self, owner, value)
+
+
+class FunctionSetting(Setting[str]):
+    """The name of a registered function. Setting it resets the matching parameters, as in MATLAB."""
+
+    def __init__(self, registry: Registry[Any], default: str = "", optional: bool = True) -> None:
+        super().__init__(default, self._name_of)
+        self.registry, self.optional = registry, optional
+
+    def _name_of(self, value: Any, label: str) -> str:
+        if self.optional and (omitted(value) or (isinstance(value, str) and not value)):
+            return ""
+        return self.registry.name_of(value, label)
+
+    def __set__(self, owner: "Settings", value: Any) -> None:
+        self.restore(owner, self.check(value, f"{owner._path}.{self.name}"))
+
+    def restore(self, owner: "Settings", value: Any) -> None:
+        """A saved name is kept even where nnbox lacks the function. It raises when it is used."""
+        if not isinstance(value, str):
+            raise NNBoxError(f"{owner._path}.{self.name} must be a name, not {value!r}.")
+        vars(owner)[self.name] = value
+        if (parameters := self.name.replace("Fcn", "Param")) in owner._settings:
+            vars(owner)[parameters] = Params(self.registry, value)._copy(owner._params_changed)
+
+
+class ParamsSetting(Setting[Params]):
+    """The parameters of the function that is named just before it. Assigning a dict sets those that it has."""
+
+    def __init__(self) -> None:
+        super().__init__({}, fields_of)
+
+    def __set__(self, owner: "Settings", value: Any) -> None:
+        changed = self.__get__(owner)._copy()
+        changed.update(self.check(value, f"{owner._path}.{self.name}"))
+        vars(owner)[self.name] = changed._copy(owner._params_changed)
+
+    def restore(self, owner: "Settings", value: Any) -> None:
+        self.__get__(owner)._restore(self.check(value, f"{owner._path}.{self.name}"))
+
+
+def fields_of(value: Any, label: str) -> Mapping[str, Any]:
+    if not omitted(value) and not isinstance(value, Mapping):
+        raise NNBoxError(f"{label} takes a dict of parameters, not {value!r}. Or set one, as in {label}.name = 1.")
+    return value or {}
+
+
+class Settings:
+    """An object whose properties ignore letter case, refuse unknown names, and change all at once or not at all."""
+
+    _title: ClassVar[str]
+    _shown: ClassVar[tuple[str, ...]]
+    _settings: ClassVar[dict[str, Setting[Any]]]
+    _params: ClassVar[tuple[str, ...]]
+    _spellings: ClassVar[dict[str, str]]
+
+    def __init_subclass__(cls) -> None:
+        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        cls._settings = {name: member for name, member in members.items() if isinstance(member, Setting)}
+        cls._params = tuple(name for name, member in members.items() if isinstance(member, ParamsSetting))
+        cls._spellings = {name.lower(): name for name in members if not name.startswith("_")}
+
+    def __init__(self) -> None:
+        for setting in self._settings.values():
+            setting.restore(self, setting.default)
+
+    @property
+    def _path(self) -> str:
+        """How the user writes this object, such as net.layers[0]."""
+        raise NotImplementedError
+
+    def _editing(self) -> AbstractContextManager[None]:
+        """A change, after which everything that depends on this object follows."""
+        raise NotImplementedError
+
+    def _params_changed(self) -> None:
+        with self._editing():
+            pass
+
+    @property
+    def userdata(self) -> Any:
+        """Anything of the user's own."""
+        return vars(self).setdefault("_userdata", UserData(note="Put your custom information here."))
+
+    @userdata.setter
+    def userdata(self, value: Any) -> None:
+        self._userdata = UserData(value) if type(value) is dict else value
+
+    @classmethod
+    def _spelling_at(cls, path: str, name: str, hint: str = "") -> str:
+        if name.lower() not in cls._spellings:
+            hint = hint or suggest(name, cls._spellings.values())
+            raise UnknownNameError(f"{path} has no property {name!r}.{hint}")
+        return cls._spellings[name.lower()]
+
+    def _spelling(self, name: str) -> str:
+        if name.lower() in self._spellings:
+            return self._spellings[name.lower()]
+        holder = next((holder for holder in self._params if name in vars(self)[holder]), None)
+        return self._spelling_at(self._path, name, f" Did you mean {self._path}.{holder}.{name}?" if holder else "")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return object.__getattribute__(self, self._spelling(name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            vars(self)[name] = value
+            return
+        member = getattr(type(self), name := self._spelling(name))
+        if not isinstance(member, Setting) and not getattr(member, "fset", None):
+            raise UnknownNameError(f"{self._path}.{name} is read-only. {' '.join(member.__doc__.split())}")
+        with self._editing():
+            member.__set__(self, value)
+
+    def _twin(self) -> Self:
+        """A copy that shares what is immutable."""
+        twin = object.__new__(type(self))
+        state, on_change = twin.__dict__, twin._params_changed
+        state.update(self.__dict__)
+        for name in self._params:
+            state[name] = state[name]._copy(on_change)
+        if "_userdata" in state:
+            state["_userdata"] = copy.deepcopy(state["_userdata"])
+        return twin
+
+    def _lines(self, names: Iterable[str]) -> str:
+        own = "(your custom info)"
+        return aligned({name: own if name == "userdata" else brief(getattr(self, name)) for name in names})
+
+    def __repr__(self) -> str:
+        return f"    {self._title}\n\n{self._lines(self._shown)}"

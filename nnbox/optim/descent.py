@@ -1,0 +1,67 @@
+"""Gradient descent, with momentum and with an adaptive rate (Hagan and others, Neural Network Design, ch. 12)."""
+
+from nnbox.arguments import Array
+from nnbox.optim.problem import Growth, Problem, Step, Steps, trainer
+from nnbox.registry import Fraction, NonNegative
+
+
+@trainer(min_grad=1e-5)
+def traingd(problem: Problem, w: Array, *, lr: NonNegative = 0.01) -> Steps:
+    """Gradient descent."""
+    while True:
+        perf, g = problem.gradient(w)
+        yield Step(w, perf, g)
+        w = w - lr * g
+
+
+@trainer(min_grad=1e-5)
+def traingdm(problem: Problem, w: Array, *, lr: NonNegative = 0.01, mc: Fraction = 0.9) -> Steps:
+    """Gradient descent with momentum."""
+    perf, g = problem.gradient(w)
+    dw = -lr * g
+    while True:
+        yield Step(w, perf, g)
+        dw = mc * dw - (1 - mc) * lr * g
+        w = w + dw
+        perf, g = problem.gradient(w)
+
+
+@trainer(min_grad=1e-5)
+def traingda(
+    problem: Problem,
+    w: Array,
+    *,
+    lr: NonNegative = 0.01,
+    lr_inc: Growth = 1.05,
+    lr_dec: Fraction = 0.7,
+    max_perf_inc: Growth = 1.04,
+) -> Steps:
+    """Gradient descent with a rate that grows while the performance falls."""
+    return traingdx(problem, w, lr=lr, lr_inc=lr_inc, lr_dec=lr_dec, max_perf_inc=max_perf_inc, mc=0)
+
+
+@trainer(min_grad=1e-5)
+def traingdx(
+    problem: Problem,
+    w: Array,
+    *,
+    lr: NonNegative = 0.01,
+    lr_inc: Growth = 1.05,
+    lr_dec: Fraction = 0.7,
+    max_perf_inc: Growth = 1.04,
+    mc: Fraction = 0.9,
+) -> Steps:
+    """Gradient descent with momentum and an adaptive rate."""
+    perf, g = problem.gradient(w)
+    dw = -lr * g
+    while True:
+        yield Step(w, perf, g, {"lr": lr})
+        dw = mc * dw - (1 - mc) * lr * g
+        new_perf, new_g = problem.gradient(w + dw)
+        if new_perf <= perf * max_perf_inc:
+            if new_perf < perf:
+                lr *= lr_inc
+            w, perf, g = w + dw, new_perf, new_g
+        else:
+            lr *= lr_dec
+            dw = -lr * g

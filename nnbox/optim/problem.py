@@ -1,0 +1,142 @@
+"""What a minimiser asks of its problem, what it yields, and how it becomes a training function."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
+
+from nnbox import arguments
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError
+from nnbox.registry import Count, Function, NonNegative, Parameter, Registry, parameters_of
+
+
+class Problem(Protocol):
+    def value(self, w: Array) -> float:
+        """The performance at w."""
+
+    def gradient(self, w: Array) -> tuple[float, Array]:
+        """The performance and its gradient."""
+
+
+class LeastSquares(Problem, Protocol):
+    """A performance of `scale * e'e`, for `errors` errors e with Jacobian J."""
+
+    errors: int
+    scale: float
+
+    def normal_equations(self, w: Array) -> tuple[float, Array, Array]:
+        """The performance, `scale * J'J` and `scale * J'e`, which is minus half the gradient."""
+
+
+class Batches(Problem, Protocol):
+    """A mean over `items` items, which can be taken a few at a time."""
+
+    items: int
+
+    def batches(self, size: int, count: int, replace: bool) -> Iterator[Array]:
+        """The indices of the next `count` items, shuffled or drawn with replacement, `size` at a time."""
+
+    def batch_gradient(self, w: Array, batch: Array) -> tuple[float, Array]:
+        """The performance of one batch and its gradient."""
+
+    def batch_descend(self, w: Array, batch: Array, rate: float) -> float:
+        """Take a gradient step on one batch, changing w in place, and return its performance before the step."""
+
+
+class Step(NamedTuple):
+    """The state of training at one epoch, as a training function yields it.
+
+    >>> nn.Step(np.zeros(3), perf=0.5, gradient=np.ones(3), states={"lr": 0.1}).perf
+    0.5
+    """
+
+    w: Array
+    perf: float
+    gradient: Array | None = None
+    states: Mapping[str, float] = MappingProxyType({})  # more rows for the record, such as mu
+    stop: str = ""  # why the minimiser cannot go on
+    validate: bool = True  # False where the epoch is too short to be worth a pass over the validation set
+
+
+Steps = Iterator[Step]
+
+
+def _limit(value: Any, name: str) -> Any:
+    """A count, or infinity for no limit."""
+    return value if arguments.number(value, name) == float("inf") else arguments.whole(value, name)
+
+
+def _interval(value: Any, name: str) -> Any:
+    """A count, or MATLAB's NaN or Inf for never."""
+    return value if value != value else _limit(value, name)
+
+
+Limit = Annotated[int, _limit]
+Growth = Annotated[float, partial(arguments.number, low=1)]
+
+
+def _loop_parameters(
+    *,
+    showWindow: bool = True,
+    showCommandLine: bool = False,
+    show: Annotated[int, _interval] = 25,
+    epochs: Limit = 1000,
+    time: NonNegative = float("inf"),
+    goal: float = 0.0,
+    min_grad: NonNegative = 0.0,
+    max_fail: Limit = 6,
+) -> None: ...
+
+
+Kind = Literal["gradient", "squares", "batches", "rules"]
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer(Function):
+    kind: Kind  # what it asks of its problem
+    loop_defaults: dict[str, Any]  # None drops a parameter that means nothing to it
+    matrices: Count  # how many matrices of weights x weights it holds at once
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        shared = {
+            name: Parameter(default, spec.check)
+            for name, spec in parameters_of(_loop_parameters).items()
+            if (default := self.loop_defaults.get(name, spec.default)) is not None
+        }
+        return shared | parameters_of(self.run)
+
+
+TRAINERS = Registry[Trainer]("train", decorator="trainFunction")
+Minimiser = Callable[..., Steps]
+
+
+def trainer(kind: Kind = "gradient", matrices: int = 0, **loop_defaults: Any) -> Callable[[Minimiser], Minimiser]:
+    def define(minimiser: Minimiser) -> Minimiser:
+        TRAINERS.add(Trainer(minimiser, kind, loop_defaults, matrices))
+        return minimiser
+
+    return define
+
+
+def trainFunction(minimiser: Minimiser) -> Minimiser:
+    """Define a training function: a generator that yields a `Step` at the start and after every epoch.
+
+    `problem.value(w)` is the performance, and `problem.gradient(w)` the performance with its gradient.
+    Keyword-only arguments become part of `trainParam`. Stopping, validation and the record come with `train`.
+
+    >>> @nn.trainFunction
+    ... def trainsign(problem, w, *, lr=0.01):
+    ...     while True:
+    ...         perf, g = problem.gradient(w)
+    ...         yield nn.Step(w, perf, g)
+    ...         w = w - lr * np.sign(g)
+    >>> nn.fitnet(5, "trainsign").trainParam.lr
+    0.01
+    """
+    if not inspect.isgeneratorfunction(minimiser):
+        raise NNBoxError("A training function must `yield nn.Step(w, perf, gradient)` once for each epoch.")
+    return trainer(min_grad=1e-5)(minimiser)

@@ -1,0 +1,30 @@
+"""Resilient backpropagation (Riedmiller and Braun, 1993), in MATLAB's variant that never undoes a step."""
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.optim.problem import Growth, Problem, Step, Steps, trainer
+from nnbox.registry import Fraction, Positive
+
+
+@trainer(min_grad=1e-5)
+def trainrp(
+    problem: Problem,
+    w: Array,
+    *,
+    delta0: Positive = 0.07,
+    delt_inc: Growth = 1.2,
+    delt_dec: Fraction = 0.5,
+    deltamax: Positive = 50.0,
+) -> Steps:
+    """Resilient backpropagation: each weight has its own step, and follows only the gradient's sign."""
+    perf, g = problem.gradient(w)
+    delta, last_sign = np.full_like(w, delta0), np.sign(g)
+    while True:
+        yield Step(w, perf, g)
+        sign = np.sign(g)
+        agreement = sign * last_sign
+        delta = np.where(agreement > 0, np.minimum(delta * delt_inc, deltamax), delta)
+        delta = np.where(agreement < 0, delta * delt_dec, delta)
+        w, last_sign = w - delta * sign, sign
+        perf, g = problem.gradient(w)

@@ -1,0 +1,133 @@
+"""Mini-batch methods: stochastic gradient descent, and Adam (Kingma and Ba, 2015)."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import count
+from typing import Annotated, Any
+
+import numpy as np
+
+from nnbox import arguments
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError
+from nnbox.optim.problem import Batches, Step, Steps, trainer
+from nnbox.registry import NonNegative, Positive
+
+# Adam makes a dozen passes over its vectors, so it takes them in pieces that stay in cache.
+_PIECE = 2**15
+
+
+def _size(value: Any, name: str) -> int | None:
+    """A number of samples, or None (also "all" or infinity) for the whole training set."""
+    if arguments.omitted(value) or (np.ndim(value) == 0 and value in ("all", math.inf)):
+        return None
+    return arguments.whole(value, f"{name} (or None for all samples)", low=1)
+
+
+def _schedule(value: Any, name: str) -> tuple[tuple[int, float], ...]:
+    try:
+        pairs = dict(arguments.given(value, {}) if not isinstance(value, Mapping) else value).items()
+    except (TypeError, ValueError):
+        raise NNBoxError(f"{name} maps epochs to rates, as in {{8: 0.0003}}; it cannot be {value!r}.") from None
+    epochs = (arguments.whole(epoch, f"Each epoch in {name}") for epoch, _ in pairs)
+    rates = (arguments.number(rate, f"Each rate in {name}", low=0) for _, rate in pairs)
+    return tuple(sorted(zip(epochs, rates, strict=True)))
+
+
+Size = Annotated[int | None, _size]
+Schedule = Annotated[Any, _schedule]
+Sampling = Annotated[str, partial(arguments.choice, options=("shuffle", "replace"))]
+Decay = Annotated[float, partial(arguments.number, low=0, high=1 - 1e-9)]
+Update = Callable[[Array, Array, float], float]
+
+
+def _epochs(
+    problem: Batches,
+    w: Array,
+    update: Update,
+    lr: float,
+    lr_decay: float,
+    lr_schedule: Any,
+    batch_size: int | None,
+    epoch_size: int | None,
+    sampling: str,
+) -> Steps:
+    """Run `update(w, batch, lr)` on the batches of each epoch, and yield their mean performance."""
+    epoch_size, changes = epoch_size or problem.items, dict(lr_schedule)
+    yield Step(w, problem.value(w), states={"lr": changes.get(0, lr)})
+    w = w.copy()
+    for epoch in count():
+        lr = changes.get(epoch, lr)
+        total = 0.0
+        for batch in problem.batches(batch_size or problem.items, epoch_size, sampling == "replace"):
+            total += len(batch) * update(w, batch, lr)
+        ends_a_pass = (epoch + 1) * epoch_size // problem.items > epoch * epoch_size // problem.items
+        yield Step(w.copy(), total / epoch_size, states={"lr": lr}, validate=ends_a_pass)
+        lr *= lr_decay
+
+
+@trainer("batches", min_grad=None)
+def trainsgd(
+    problem: Batches,
+    w: Array,
+    *,
+    lr: NonNegative = 0.01,
+    mc: Decay = 0.0,
+    batch_size: Size = 32,
+    epoch_size: Size = None,
+    sampling: Sampling = "shuffle",
+    lr_decay: Positive = 1.0,
+    lr_schedule: Schedule = (),
+) -> Steps:
+    """Stochastic gradient descent, with traingdm's momentum: a step after every batch of samples."""
+    velocity: Any = None
+
+    def with_momentum(w: Array, batch: Array, lr: float) -> float:
+        nonlocal velocity
+        perf, g = problem.batch_gradient(w, batch)
+        velocity = -lr * g if velocity is None else mc * velocity - (1 - mc) * lr * g
+        w += velocity
+        return perf
+
+    update = with_momentum if mc else problem.batch_descend
+    return _epochs(problem, w, update, lr, lr_decay, lr_schedule, batch_size, epoch_size, sampling)
+
+
+@trainer("batches", min_grad=None)
+def trainadam(
+    problem: Batches,
+    w: Array,
+    *,
+    lr: NonNegative = 0.001,
+    beta1: Decay = 0.9,
+    beta2: Decay = 0.999,
+    epsilon: Positive = 1e-8,
+    batch_size: Size = 128,
+    epoch_size: Size = None,
+    sampling: Sampling = "shuffle",
+    lr_decay: Positive = 1.0,
+    lr_schedule: Schedule = (),
+) -> Steps:
+    """Adam: mini-batch steps, scaled for each weight by its recent gradients. The choice for large networks."""
+    # The paper's m and v, divided by 1 - beta1 and 1 - beta2, which saves two passes.
+    mean, square, steps = np.zeros_like(w), np.zeros_like(w), count(1)
+
+    def update(w: Array, batch: Array, lr: float) -> float:
+        perf, gradient = problem.batch_gradient(w, batch)
+        t = next(steps)
+        unbias_m, unbias_root_v = (1 - beta1) / (1 - beta1**t), math.sqrt((1 - beta2) / (1 - beta2**t))
+        for start in range(0, len(w), _PIECE):
+            weights, g, m, v = (vector[start : start + _PIECE] for vector in (w, gradient, mean, square))
+            m *= beta1
+            m += g
+            v *= beta2
+            v += np.square(g, out=g)
+            np.sqrt(v, out=g)
+            g += epsilon / unbias_root_v
+            np.divide(m, g, out=g)
+            g *= lr * unbias_m / unbias_root_v
+            weights -= g
+        return perf
+
+    return _epochs(problem, w, update, lr, lr_decay, lr_schedule, batch_size, epoch_size, sampling)

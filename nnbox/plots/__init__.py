@@ -1,0 +1,1 @@
+"""Diagrams, plots and the training display. matplotlib is imported by the modules that draw."""

@@ -1,0 +1,1 @@
+"""MATLAB's standard networks. Each only sets properties of a `Network`."""

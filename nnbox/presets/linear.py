@@ -1,0 +1,94 @@
+"""One-layer networks: the perceptron and the linear layer."""
+
+from typing import Any
+
+import numpy as np
+
+from nnbox.api.core import Network
+from nnbox.arguments import choice, given, omitted
+from nnbox.cells import Cell
+from nnbox.engine.blocks import flat
+from nnbox.engine.forward import delayed
+from nnbox.errors import NNBoxError
+from nnbox.presets.static import set_rule
+from nnbox.signals import check_paired, read
+
+
+def _one_layer(name: str, transferFcn: Any, learnFcn: Any, trainFcn: str) -> Network:
+    net = Network(1, 1, [1], [1], [0], [1])
+    net.name, net.trainFcn, net.adaptFcn = name, trainFcn, "adaptwb"
+    net.layers[0].transferFcn, net.plotFcns = transferFcn, ["plotperform"]
+    net.inputWeights[0, 0].initFcn = net.biases[0].initFcn = "initzero"
+    set_rule(net, learnFcn)
+    return net
+
+
+def perceptron(hardlimitTF: Any = "hardlim", perceptronLF: Any = "learnp") -> Network:
+    """Rosenblatt's perceptron: one layer of threshold neurons, which learns after every sample.
+
+    >>> net = nn.perceptron()
+    >>> net.trainParam.showWindow = False
+    >>> net, tr = nn.train(net, [[0, 0, 1, 1], [0, 1, 0, 1]], [0, 0, 0, 1])
+    >>> net([[1, 0], [1, 1]])
+    array([[1., 0.]])
+    """
+    net = _one_layer("Perceptron", given(hardlimitTF, "hardlim"), given(perceptronLF, "learnp"), "trainc")
+    net.performFcn = "mae"
+    return net
+
+
+def linearlayer(inputDelays: Any = 0, widrowHoffLR: float = 0.01) -> Network:
+    """One linear layer that learns by the Widrow-Hoff rule. With delays, it is an adaptive filter.
+
+    >>> nn.linearlayer([0, 1], 0.1).inputWeights[0, 0].learnParam.lr
+    0.1
+    """
+    net = _one_layer("Linear Neural Network", "purelin", "learnwh", "trainb")
+    net.inputWeights[0, 0].delays = given(inputDelays, 0)
+    net.inputWeights[0, 0].learnParam.lr = net.biases[0].learnParam.lr = given(widrowHoffLR, 0.01)
+    return net
+
+
+def newlind(P: Any, T: Any, Pi: Any = None) -> Network:
+    """The linear layer that fits the targets best, found at once by least squares.
+
+    k steps of initial inputs Pi give the layer the delays 0 to k. Samples with NaN are left out.
+
+    >>> net = nn.newlind([1, 2, 3], [2, 4.1, 5.9])
+    >>> net.IW[0, 0], net.b[0]
+    (array([[1.95]]), array([[0.1]]))
+    """
+    p, t = read(P, "P", [0]), read(T, "T", [0])
+    check_paired(p, t, ("P", "T"))
+    history = p.arrays[0]
+    if not omitted(Pi):
+        if not isinstance(Pi, Cell) or p.form != "cell":
+            raise NNBoxError("With initial inputs, P, T and Pi are sequences: make each with nn.con2seq.")
+        (before,) = read(Pi, "Pi", [len(history)]).arrays
+        if before.shape[2] != p.samples:
+            raise NNBoxError(f"Pi is for {before.shape[2]} series, but P has {p.samples}.")
+        history = np.concatenate([before, history], axis=1)
+    delays = range(history.shape[1] - p.steps + 1)
+    net = linearlayer(delays).configure(P, T)
+    columns = np.vstack([delayed(flat(history), delays, p.steps, p.samples), np.ones(p.steps * p.samples)])
+    for row, targets in enumerate(t.stacked()):
+        known = np.isfinite(columns).all(axis=0) & np.isfinite(targets)
+        if not known.any():
+            raise NNBoxError(f"Row {row} of T has no sample without NaN, so there is nothing to fit.")
+        *net.IW[0, 0][row], net.b[0][row] = np.linalg.lstsq(columns[:, known].T, targets[known])[0]
+    return net
+
+
+def maxlinlr(P: Any, bias: Any = None) -> float:
+    """The largest rate at which `trainb` with `learnwh` is stable on inputs P. Add "bias" where the layer has one.
+
+    >>> round(nn.maxlinlr([[1, 2, -4, 7], [0.1, 3, 10, 6]], "bias"), 4)
+    0.0067
+    """
+    p = read(P, "P").stacked()
+    if not omitted(bias) and bias is not False and (bias is True or choice(bias, "The second argument", ("bias",))):
+        p = np.vstack([p, np.ones(p.shape[1])])
+    p = p[:, np.isfinite(p).all(axis=0)]
+    if not p.any():
+        raise NNBoxError("maxlinlr needs inputs that are not all 0 or NaN.")
+    return 0.9999 / float(np.linalg.norm(p, 2)) ** 2

@@ -1,0 +1,184 @@
+"""Users' data in its one canonical form: an array (size, steps, samples) for each signal.
+
+Nothing is copied or converted here, so a memory-mapped or integer array stays one until a block of it is used.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array, numeric, omitted
+from nnbox.cells import Cell
+from nnbox.errors import NNBoxError, counted, dims
+
+Form = Literal["matrix", "list", "cell"]
+
+
+class Signals(NamedTuple):
+    """Several signals over the same time steps and samples, and the form in which the user gave them."""
+
+    arrays: list[Array]
+    steps: int
+    samples: int
+    form: Form
+
+    def like(self, arrays: Sequence[Array]) -> Any:
+        """Other signals, in this form."""
+        if self.form == "cell":
+            return Cell.from_signals(arrays, self.steps)
+        if self.form == "list":
+            return [array[:, 0] for array in arrays]
+        return arrays[0][:, 0] if len(arrays) == 1 else np.vstack([array[:, 0] for array in arrays])
+
+    def stacked(self) -> Array:
+        """One float64 matrix: signals stacked by rows, time steps side by side."""
+        joined = self.arrays[0] if len(self.arrays) == 1 else np.concatenate(self.arrays)
+        return joined.reshape(len(joined), self.steps * self.samples).astype(float, copy=False)
+
+
+def read(data: Any, name: str, sizes: Sequence[int] | None = None) -> Signals:
+    """Read a matrix, a list of matrices or a Cell.
+
+    `sizes` gives the rows that each signal should have, with 0 for not yet known. It settles what a 1-D array
+    and a stacked matrix mean, and data that does not fit it is refused.
+    """
+    if isinstance(data, list | tuple) and data and all(isinstance(row, Cell) for row in data):
+        data = Cell.from_signals([array for row in data for array in row.signals(name)])
+    form: Form
+    if isinstance(data, Cell):
+        form, arrays = "cell", data.signals(name)
+    elif _is_list_of_signals(data, sizes):
+        known = sizes if sizes and len(sizes) == len(data) else [0] * len(data)
+        form, arrays = "list", [_signal(part, f"{name}[{k}]", known[k]) for k, part in enumerate(data)]
+    else:
+        form, arrays = "matrix", [_signal(data, name, sum(sizes) if sizes and all(sizes) else 0)]
+    if sizes is not None:
+        arrays = _fitted(arrays, name, sizes, form)
+    if len(arrays) > 1 and len({array.shape[1:] for array in arrays}) > 1:
+        shapes = " and ".join(f"{dims(a.shape[::2])} for {counted(a.shape[1], 'step')}" for a in arrays)
+        raise NNBoxError(f"The parts of {name} need the same number of samples and time steps, not {shapes}.")
+    if not arrays:
+        return Signals([], data.shape[1] if form == "cell" else 1, 1, form)
+    return Signals(arrays, *arrays[0].shape[1:], form)
+
+
+def _is_list_of_signals(data: Any, sizes: Sequence[int] | None) -> bool:
+    if not isinstance(data, list | tuple) or not data:
+        return False
+    if _depth(data[0]) == 2 or _depth(data[-1]) == 2:
+        return True
+    # Flat rows are one matrix, unless there is one for each signal and they are arrays or do not stack.
+    if not sizes or len(sizes) == 1 or len(data) != len(sizes):
+        return False
+    return sum(sizes) != len(sizes) or isinstance(data[0], np.ndarray)
+
+
+def _depth(value: Any) -> int:
+    if isinstance(value, list | tuple):
+        return 1 + (_depth(value[0]) if value else 0)
+    return getattr(value, "ndim", 0)
+
+
+def _signal(data: Any, name: str, size: int) -> Array:
+    # A Dask array stays lazy.
+    array = data if hasattr(data, "__dask_graph__") else numeric(data, name)
+    if array.ndim == 2:
+        return array[:, None]
+    if array.ndim > 2:
+        raise NNBoxError(
+            f"{name} must be a matrix with one sample per column, not a {dims(array.shape)} array. "
+            "nn.images2columns unfolds images, and nn.Cell holds time steps."
+        )
+    return array.reshape(-1, 1, 1) if array.size == size > 1 else array.reshape(1, 1, -1)
+
+
+def _fitted(arrays: list[Array], name: str, sizes: Sequence[int], form: Form) -> list[Array]:
+    if len(arrays) == 1 and len(sizes) != 1:
+        if all(sizes):
+            _check_rows(arrays[0], name, sum(sizes), form)
+            return [arrays[0][end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
+        if len(arrays[0]) == len(sizes):
+            arrays = [row[None] for row in arrays[0]]
+    if len(arrays) != len(sizes):
+        raise NNBoxError(
+            f"{name} holds {counted(len(arrays), 'signal')}, but the network has {len(sizes)}. Give one matrix "
+            "for each, as in [x1, x2], or one row of a Cell for each. For time steps, use nn.con2seq."
+        )
+    for k, size in enumerate(sizes):
+        if size and len(arrays[k]) != size:
+            if form == "cell" and arrays[k].shape[::2] == (1, size):  # 1-D entries, each one sample
+                arrays[k] = arrays[k].transpose(2, 1, 0)
+            _check_rows(arrays[k], name if len(sizes) == 1 else f"{name}[{k}]", size, form)
+    return arrays
+
+
+def _check_rows(array: Array, name: str, size: int, form: Form) -> None:
+    rows, _, columns = array.shape
+    if rows == size:
+        return
+    if columns == size and form != "cell":
+        fix = f"nnbox takes one sample per column, and these look like samples in rows: pass {name}.T."
+    elif rows == 1 and name.startswith(("t", "T")):
+        fix = "If these are class numbers, make one-hot targets with nn.ind2vec."
+    else:
+        fix = "Give data with one sample per column, or fit the network to this data with nn.configure."
+    raise NNBoxError(f"{name} is {rows}x{columns}, but the network expects {counted(size, 'row')}. {fix}")
+
+
+def check_paired(x: Signals, t: Signals, names: tuple[str, str] = ("x", "t")) -> None:
+    """Refuse two sets of signals that do not cover the same samples and time steps."""
+    if (x.steps, x.samples) == (t.steps, t.samples):
+        return
+    if x.steps != t.steps:
+        raise NNBoxError(
+            f"{names[0]} has {counted(x.steps, 'time step')} but {names[1]} has {t.steps}. Give both as "
+            "sequences of the same length (see nn.con2seq and nn.preparets), or both as matrices."
+        )
+    x_rows, t_rows = len(x.arrays[0]), len(t.arrays[0])
+    flips = {(x_rows, t_rows): names, (x_rows, t.samples): names[:1], (x.samples, t_rows): names[1:]}
+    fitting = [(a, flipped) for (a, b), flipped in flips.items() if a == b > 1]
+    fix = "Each needs one column per sample."
+    if fitting:
+        fix += f" These look like samples in rows: pass {' and '.join(f'{n}.T' for n in max(fitting)[1])}."
+    raise NNBoxError(
+        f"{names[0]} is {x_rows}x{x.samples} and {names[1]} is {t_rows}x{t.samples}, "
+        f"so their numbers of samples differ. {fix}"
+    )
+
+
+def read_pair(t: Any, y: Any, sizes: Sequence[int] | None = None) -> tuple[Signals, Signals]:
+    """Targets and outputs, which must have one shape."""
+    outputs = read(y, "y", sizes)
+    targets = read(t, "t", [len(array) for array in outputs.arrays])
+    check_paired(targets, outputs, ("t", "y"))
+    return targets, outputs
+
+
+def read_error_weights(ew: Any, targets: Signals) -> list[Array] | None:
+    """Error weights, one array for each target, each broadcast to its target's shape."""
+    if omitted(ew):
+        return None
+    sizes = [len(array) for array in targets.arrays]
+    weights = read(ew, "ew")
+    arrays = weights.arrays
+    if weights.form == "matrix" and np.ndim(ew) == 1 and weights.samples not in (1, targets.samples):
+        along_time = targets.samples == 1 and weights.samples == targets.steps
+        arrays = [arrays[0].transpose((0, 2, 1) if along_time else (2, 1, 0))]
+    if len(arrays) == 1 < len(sizes):
+        stacked = len(arrays[0]) == sum(sizes)
+        arrays = _fitted(arrays, "ew", sizes, "matrix") if stacked else arrays * len(sizes)
+    try:
+        spread = [np.broadcast_to(w, t.shape) for w, t in zip(arrays, targets.arrays, strict=True)]
+    except ValueError:
+        raise NNBoxError(
+            f"The error weights ew ({_extent(arrays)}) do not fit the targets ({_extent(targets.arrays)}). "
+            "Each dimension must match the targets' or be 1."
+        ) from None
+    if any(((array < 0) | np.isinf(array)).any() for array in arrays):
+        raise NNBoxError("The error weights ew must be finite and at least 0.")
+    return spread
+
+
+def _extent(arrays: Sequence[Array]) -> str:
+    return " and ".join(dims(a.shape[::2]) + f" for {a.shape[1]} steps" * (a.shape[1] > 1) for a in arrays)

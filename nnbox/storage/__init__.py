@@ -1,0 +1,1 @@
+"""nnbox's own file format."""

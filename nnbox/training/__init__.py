@@ -1,0 +1,1 @@
+"""Training: the objective, and the one loop that every trainer feeds."""

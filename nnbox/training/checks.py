@@ -1,0 +1,89 @@
+"""Setups that would train to nothing, or never finish, refused before training starts."""
+
+import numpy as np
+
+from nnbox.engine.blocks import flat
+from nnbox.errors import NNBoxError, warn
+from nnbox.functions.performance import PERFORMANCE
+from nnbox.functions.processing import row_ranges
+from nnbox.model.state import NetworkState
+from nnbox.optim.problem import TRAINERS, Trainer
+from nnbox.signals import Signals
+
+# Multiply-adds in a second on a modest laptop; it only has to tell seconds from minutes.
+_TYPICAL_SPEED = 1e10
+_WORTH_A_WARNING = 45  # seconds in one epoch
+
+
+def chosen_trainer(net: NetworkState) -> Trainer:
+    """The network's trainer, with the performance function changed where it needs that, as MATLAB does."""
+    if not net.trainFcn:
+        raise NNBoxError(
+            'The network has no training function. Set net.trainFcn, such as "trainlm" for small networks or '
+            '"trainscg" for large ones. nn.listFunctions("train") lists them all.'
+        )
+    trainer = TRAINERS[net.trainFcn]
+    if trainer.kind == "squares" and net.performFcn and not PERFORMANCE[net.performFcn].is_squares:
+        warn(f"{trainer.name} minimises squared errors, so performFcn is now 'mse' in place of {net.performFcn!r}.")
+        shared = {name: net.performParam[name] for name in ("regularization", "normalization")}
+        net.performFcn, net.performParam = "mse", shared
+    if trainer.name == "trainbr" and net.performParam.get("regularization"):
+        warn("trainbr chooses its own regularization, so performParam.regularization is now 0.")
+        net.performParam.regularization = 0
+    return trainer
+
+
+def check_targets(net: NetworkState, t: Signals) -> None:
+    for port, targets in zip(net._outputs, t.arrays, strict=True):
+        layer = port._layer
+        is_softmax, is_crossentropy = layer.transferFcn == "softmax", net.performFcn == "crossentropy"
+        if len(targets) == 1 and (is_softmax or is_crossentropy or layer._follows_classes):
+            ((low, high),) = row_ranges(flat(targets))
+            if (low < 0 or high > 1) and not np.nanmax(abs(targets % 1)):
+                raise NNBoxError(
+                    f"The targets are one row of class numbers, from {low:g} to {high:g}, but a classifier needs "
+                    "a row for each class. Make them one-hot with nn.ind2vec(labels), counting classes from 0."
+                )
+        if is_softmax and layer.size == 1:
+            raise NNBoxError(
+                f"{layer._label} is softmax over one neuron, whose output is always 1. For two classes in one row, "
+                f'set {layer._path}.transferFcn = "logsig"; or give a row for each class with nn.ind2vec.'
+            )
+        if is_crossentropy and len(targets) > 1 and not is_softmax:
+            raise NNBoxError(
+                f"crossentropy on the {len(targets)} {layer.transferFcn} outputs of {layer._label} is lowest when "
+                f'all of them are 1. Set {layer._path}.transferFcn = "softmax", or net.performFcn = "mse".'
+            )
+
+
+def check_weights(net: NetworkState) -> None:
+    for part in net._adjustables():
+        if not np.isfinite(part._value).all():
+            raise NNBoxError(f"{part._name} holds NaN or Inf. Set it anew, or start again with nn.init(net).")
+
+
+def affordable_threads(trainer: Trainer, weights: int, errors: int) -> int:
+    """How many threads memory allows a trainer with weights x weights matrices (0: any). Refuses where none."""
+    each = 8 * weights**2
+    if not trainer.matrices or each < 2**24:
+        _warn_if_slow(trainer, weights, errors)
+        return 0
+    import psutil
+
+    per_thread, available = 3 * (trainer.kind == "squares"), psutil.virtual_memory().available
+    if (needed := (trainer.matrices + per_thread) * each) > available:
+        raise NNBoxError(
+            f"{trainer.name} keeps {weights:,} x {weights:,} matrices for these weights, {needed / 1e9:,.1f} GB in "
+            f'all, and {available / 1e9:,.1f} GB of memory is free. Set net.trainFcn = "trainscg", which needs none.'
+        )
+    _warn_if_slow(trainer, weights, errors)
+    return 1 + (available - needed) // (2 * max(per_thread, 1) * each)
+
+
+def _warn_if_slow(trainer: Trainer, weights: int, errors: int) -> None:
+    seconds = (errors * weights**2 / 2 + weights**3 / 6) / _TYPICAL_SPEED
+    if trainer.kind == "squares" and seconds > _WORTH_A_WARNING:
+        warn(
+            f"Each {trainer.name} epoch with {weights:,} weights and {errors:,} target values may take "
+            f'{max(seconds / 60, 1):,.0f} min or so. net.trainFcn = "trainscg" is far quicker at this size.'
+        )

@@ -1,0 +1,156 @@
+"""The one training loop. It owns stopping, the record, the best weights, Ctrl-C and progress reports."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError, UnknownNameError, suggest
+from nnbox.optim.problem import Step, Steps
+from nnbox.training.objective import Objective
+from nnbox.training.record import TrainingRecord
+
+USER_STOP = "User stop."
+DIVERGED = "Performance is not finite."
+_STATE_ORDER = ("epoch", "time", "perf", "vperf", "tperf", "mu", "gradient", "gamk", "ssX", "val_fail")
+Row = dict[str, float]
+
+
+class CannotContinue(Exception):
+    """Raised inside a pass to end training with the best weights so far. Its text is the stop reason."""
+
+
+class _Best(NamedTuple):
+    w: Array
+    row: Row
+    score: float
+
+
+class Progress:
+    """What a callback sees after each epoch.
+
+    Every row of the record is an attribute: `epoch`, `time`, `perf`, `vperf`, `tperf`, `gradient`, `mu` and so on.
+    `net` is a copy of the network at this epoch, and `tr` is the record so far; both are made only on request.
+    """
+
+    def __init__(self, loop: "Loop", w: Array, row: Row) -> None:
+        self._loop, self._w, self.row = loop, w, row
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "row":
+            raise AttributeError(name)
+        if name not in self.row:
+            raise UnknownNameError(f"Progress has no {name!r}.{suggest(name, [*self.row, 'net', 'tr'])}")
+        return self.row[name]
+
+    @property
+    def net(self) -> Any:
+        return self._loop.network_with(self._w)
+
+    @property
+    def tr(self) -> TrainingRecord:
+        return self._loop.record()
+
+
+class Watcher:
+    """Something that follows a run, such as a progress bar. Returning True from a call stops training."""
+
+    def start(self, net: Any) -> None:
+        """Training is about to begin on this network, now configured. It must be left as it is."""
+
+    def __call__(self, progress: Progress) -> Any:
+        """An epoch has been recorded."""
+
+    def finish(self, result: Progress | None) -> None:
+        """Training has ended with the weights that it returns, or has failed (None)."""
+
+
+class Loop:
+    def __init__(
+        self,
+        objective: Objective,
+        limits: Mapping[str, Any],
+        returns_last: bool,
+        header: Mapping[str, Any],
+        network_with: Callable[[Array], Any],
+    ) -> None:
+        """`header` holds the record's fields that are known before training."""
+        self._objective, self._limits, self._header = objective, dict(limits), header
+        self._validates = objective.sums.counts[1] > 0
+        self._returns_last = returns_last
+        self.network_with = network_with
+        self._rows: list[Row] = []
+        self._fails = 0
+        self.stop = ""
+        self.best: _Best
+
+    def run(self, steps: Steps, watchers: Sequence[Watcher]) -> Progress:
+        """Train until a rule says stop, and return the epoch whose weights are the result."""
+        started = time.perf_counter()
+        try:
+            while not self.stop:
+                with np.errstate(all="ignore"):
+                    if (step := next(steps, None)) is None:
+                        raise CannotContinue("The training function has finished.")
+                    row, stop = self._evaluate(step, time.perf_counter() - started)
+                progress = Progress(self, step.w, row)
+                wishes = [watcher(progress) for watcher in watchers]
+                self.stop = USER_STOP if any(wishes) else stop
+        except (KeyboardInterrupt, CannotContinue) as reason:
+            if not self._rows:
+                raise reason if isinstance(reason, KeyboardInterrupt) else NNBoxError(str(reason)) from None
+            self.stop = str(reason) if isinstance(reason, CannotContinue) else USER_STOP
+        return Progress(self, self.best.w, self.best.row)
+
+    def _evaluate(self, step: Step, elapsed: float) -> tuple[Row, str]:
+        if not isinstance(step, Step):
+            raise NNBoxError(f"A training function must yield nn.Step(w, perf, gradient), not {type(step).__name__}.")
+        row = {"epoch": len(self._rows), "time": elapsed, "perf": float(step.perf), **step.states}
+        if step.gradient is not None:
+            row["gradient"] = math.sqrt(step.gradient @ step.gradient)
+        stop = self._stop_reason(row, step)
+        measured = step.validate or bool(stop)
+        row["vperf"], row["tperf"] = self._objective.held_out(step.w) if measured else (math.nan, math.nan)
+
+        # A tie leaves the count of failures alone: it is what a rejected step gives.
+        score = row["vperf"] if self._validates else -row["epoch"] if self._returns_last else row["perf"]
+        score = math.inf if stop == DIVERGED or math.isnan(score) else score
+        if not self._rows or score < self.best.score:
+            best, self._fails = _Best(step.w, row, score), 0
+        else:
+            best = self.best
+            self._fails += self._validates and measured and score > best.score
+        if self._validates or step.gradient is not None:
+            row["val_fail"] = self._fails
+        self.best, _ = best, self._rows.append(row)
+        return row, stop or "Validation stop." * (0 < self._limits["max_fail"] <= self._fails)
+
+    def _stop_reason(self, row: Row, step: Step) -> str:
+        limits = self._limits
+        # A mini-batch epoch's mean can be finite although its last step overflowed.
+        if not math.isfinite(row["perf"] + row.get("gradient", 0) + step.w.sum()):
+            return DIVERGED
+        if row["perf"] <= limits["goal"]:
+            return "Performance goal met."
+        if row["epoch"] >= limits["epochs"]:
+            return "Maximum epoch reached."
+        if row["time"] >= limits["time"]:
+            return "Maximum time elapsed."
+        if row.get("gradient", math.inf) <= limits.get("min_grad", 0):
+            return "Minimum gradient reached."
+        return step.stop
+
+    def record(self) -> TrainingRecord:
+        rows, best = self._rows, self.best.row
+        states = [name for name in _STATE_ORDER if name in rows[0]] + [n for n in rows[0] if n not in _STATE_ORDER]
+        fields = dict(self._header)
+        masks = {name: fields.pop(name) for name in ("trainMask", "valMask", "testMask")}
+        return TrainingRecord(
+            fields | {"stop": self.stop, "num_epochs": len(rows) - 1} | masks,
+            best_epoch=best["epoch"], goal=self._limits["goal"], states=states,
+            **{name: np.array([row.get(name, math.nan) for row in rows]) for name in states},
+            **{f"best_{name}": best[name] for name in ("perf", "vperf", "tperf")},
+        )

@@ -1,0 +1,169 @@
+"""The performance as a function of one flat vector, which is all that a minimiser sees."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.engine.blocks import block_columns
+from nnbox.engine.plan import Plan, pack, unpack
+from nnbox.model.parts import Adjustable
+from nnbox.model.planning import Compiled
+from nnbox.model.state import NetworkState
+from nnbox.stream import Stream
+from nnbox.training.workload import TEST, TRAIN, VALIDATION, Job, Sums, Workload
+
+
+class FreeWeights:
+    """The map between a network's matrices and the vector of those values that may change."""
+
+    def __init__(self, parts: list[Adjustable], plan: Plan, dtype: Any) -> None:
+        self._plan, self._dtype = plan, dtype
+        self._keys = [part._key for part in parts]
+        self._constants = [
+            np.array(part._value, dtype) if k not in plan.spans else part._value for k, part in enumerate(parts)
+        ]
+        learning = [parts[slot] for slot in plan.spans]
+        # The engine differentiates whole matrices; a mask then picks from them.
+        self._values = pack(part._value for part in learning)
+        mask = pack(np.broadcast_to(part._learn, part._shape) for part in learning).astype(bool)
+        self.free: Array | None = None if mask.all() else np.flatnonzero(mask)
+        self.start = self.picked(self._values)
+        self.frozen = pack([self._values[~mask], *(p._value for k, p in enumerate(parts) if k not in plan.spans)])
+
+    def picked(self, vector: Array) -> Array:
+        return vector if self.free is None else vector[self.free]
+
+    def _filled(self, w: Array) -> Array:
+        if self.free is None:
+            return w
+        vector = self._values.copy()
+        vector[self.free] = w
+        return vector
+
+    def matrices(self, w: Array) -> list[Array]:
+        """Every slot's matrix. With no mask and no change of precision, those that learn are views of w."""
+        vector, matrices, shapes = (
+            self._filled(w).astype(self._dtype, copy=False),
+            self._constants.copy(),
+            self._plan.shapes,
+        )
+        for slot, span in self._plan.spans.items():
+            matrices[slot] = unpack(vector, span, shapes[slot])
+        return matrices
+
+    def store(self, w: Array, net: NetworkState) -> None:
+        vector = self._filled(w)
+        for slot, span in self._plan.spans.items():
+            net._parts[self._keys[slot]]._value = np.array(
+                unpack(vector, span, self._plan.shapes[slot]), float, order="C"
+            )
+
+
+def learning_run(run: Compiled, parts: list[Adjustable], needs_rule: bool) -> Compiled:
+    """The network's plan, with derivatives for the slots that may change."""
+    slots = [k for k, part in enumerate(parts) if np.any(part._learn) and (part.learnFcn or not needs_rule)]
+    return run._replace(plan=run.plan.learning(slots))
+
+
+class Objective:
+    """Means and regularization on top of a workload's sums. It is the `LeastSquares` problem of `optim`."""
+
+    def __init__(self, job: Job, free: FreeWeights, sums: Sums) -> None:
+        self.free, self.sums, self.scoring = free, sums, job.scoring
+        self.errors = sums.counts[TRAIN]
+        self._ratio = job.scoring.regularization
+        self.scale = self._share(self.errors)
+        if self._ratio:
+            self._penalty_share = self._ratio * job.scoring.share(len(free.start) + len(free.frozen))
+            self._frozen_penalty = job.scoring.penalty(free.frozen)
+
+    def _share(self, count: float) -> float:
+        return (1 - self._ratio) * self.scoring.share(count)
+
+    def _penalty(self, w: Array) -> float:
+        return self._penalty_share * (self.scoring.penalty(w) + self._frozen_penalty) if self._ratio else 0.0
+
+    def _with_penalty(self, g: Array, w: Array) -> Array:
+        g = self.free.picked(g)
+        return g + self._penalty_share * self.scoring.penalty_slope(w) if self._ratio else g
+
+    def value(self, w: Array) -> float:
+        return self.scale * self.sums.losses(self.free.matrices(w), [TRAIN])[0] + self._penalty(w)
+
+    def held_out(self, w: Array) -> list[float]:
+        """The validation and the test performance, each NaN where its set is empty."""
+        counts = self.sums.counts[VALIDATION], self.sums.counts[TEST]
+        if not any(counts):
+            return [np.nan, np.nan]
+        losses = self.sums.losses(self.free.matrices(w), [VALIDATION, TEST])
+        return [
+            self._share(n) * loss + self._penalty(w) if n else np.nan for n, loss in zip(counts, losses, strict=True)
+        ]
+
+    def gradient(self, w: Array) -> tuple[float, Array]:
+        loss, g = self.sums.gradient(self.free.matrices(w))
+        return self.scale * loss + self._penalty(w), self._with_penalty(self.scale * g, w)
+
+    def normal_equations(self, w: Array) -> tuple[float, Array, Array]:
+        loss, A, v = self.sums.normal_equations(self.free.matrices(w))
+        if self.free.free is not None:
+            A, v = A[np.ix_(self.free.free, self.free.free)], v[self.free.free]
+        A *= self.scale
+        v *= self.scale
+        if self._ratio:
+            A.flat[:: len(w) + 1] += self._penalty_share
+            v -= self._penalty_share * w
+        return self.scale * loss + self._penalty(w), A, v
+
+
+class BatchObjective(Objective):
+    """The objective a few samples at a time. It is the `Batches` problem of `optim`."""
+
+    def __init__(self, job: Job, free: FreeWeights, work: Workload, stream: Stream) -> None:
+        super().__init__(job, free, work)
+        self.work, self.stream = work, stream
+        self._counts = work.subsets[TRAIN].counts.sum(axis=0)
+        self.items = len(self._counts)
+        self._in_one_block = max(block_columns(work.plan) // len(work.subsets[TRAIN].counts), 1)
+        self._queue = np.zeros(0, int)
+        self._views: tuple[Array, list[Array]] | None = None
+
+    def batches(self, size: int, count: int, replace: bool) -> Iterator[Any]:
+        if not replace and size >= count == self.items:
+            yield range(count)  # all of them, so there is nothing to shuffle or gather
+            return
+        for start in range(0, count, size):
+            wanted = min(size, count - start)
+            if replace:
+                yield self.stream.below(self.items, wanted)
+                continue
+            while len(self._queue) < wanted:  # a pass runs on from one epoch into the next
+                self._queue = np.concatenate([self._queue, self.stream.randperm(self.items)])
+            batch, self._queue = self._queue[:wanted], self._queue[wanted:]
+            yield batch
+
+    def _batch_share(self, batch: Array) -> float:
+        return self._share(max(int(self._counts[batch].sum()), 1))
+
+    def batch_gradient(self, w: Array, batch: Any) -> tuple[float, Array]:
+        if isinstance(batch, range):
+            perf, g = self.gradient(w)
+            return perf, g.astype(w.dtype, copy=False)
+        weights, share = self.free.matrices(w), self._batch_share(batch)
+        if len(batch) <= self._in_one_block:
+            loss, g = self.work.block_gradient(weights, self.work.whole(batch), share)
+        else:
+            loss, g = self.work.total(lambda block: self.work.block_gradient(weights, block, share), chosen=batch)
+        return share * loss + self._penalty(w), self._with_penalty(g, w).astype(w.dtype, copy=False)
+
+    def batch_descend(self, w: Array, batch: Any, rate: float) -> float:
+        if self._ratio or self.free.free is not None or isinstance(batch, range) or len(batch) > self._in_one_block:
+            perf, g = self.batch_gradient(w, batch)
+            w -= rate * g
+            return perf
+        if self._views is None or self._views[0] is not w:
+            self._views = w, self.free.matrices(w)
+        share = self._batch_share(batch)
+        return share * self.work.block_descend(self._views[1], self.work.whole(batch), rate * share)

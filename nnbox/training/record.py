@@ -1,0 +1,58 @@
+"""The training record `tr`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nnbox.errors import NNBoxError
+from nnbox.params import Struct
+
+
+class TrainingRecord(Struct):
+    """What happened in training, with MATLAB's fields. Entry 0 of each row in `states` is the untrained network.
+
+    >>> net = nn.fitnet(5)
+    >>> net.trainParam.update({"epochs": 3, "showWindow": False})
+    >>> net, tr = nn.train(net, *nn.simplefit_dataset())
+    >>> tr.stop, len(tr.perf)
+    ('Maximum epoch reached.', 4)
+    """
+
+    def __add__(self, later: "TrainingRecord") -> "TrainingRecord":
+        return joinRecords(self, later)
+
+
+def joinRecords(*records: Any) -> TrainingRecord:
+    """The records of training in stages as one history, also written `tr1 + tr2`.
+
+    Epochs and time run on, and `stages` holds the epoch at which each stage began. The settings and the best
+    epoch are those of the last stage, so they describe the network that you hold.
+
+    >>> net = nn.fitnet(5, "traingd")
+    >>> net.trainParam.update({"epochs": 3, "showWindow": False})
+    >>> stages = [net.train(*nn.simplefit_dataset()) for _ in range(2)]
+    >>> tr = nn.joinRecords(stages)
+    >>> tr.num_epochs, tr.stages
+    (6, array([0, 3]))
+    """
+    stages: Sequence[Any] = records[0] if len(records) == 1 and isinstance(records[0], list | tuple) else records
+    if not stages or not all(isinstance(stage, TrainingRecord) for stage in stages):
+        raise NNBoxError("joinRecords takes the training records of one or more stages, as train returns them.")
+    if len(names := sorted({stage.performFcn for stage in stages})) > 1:
+        raise NNBoxError(f"These stages measure {' and '.join(names)}, which cannot share one history.")
+    states = list(dict.fromkeys(name for stage in stages for name in stage.states))
+    rows: dict[str, list[Any]] = {name: [] for name in states}
+    epoch, time, best, starts = 0, 0.0, 0, []
+    for number, stage in enumerate(stages):
+        # A later stage's epoch 0 is only the network that the stage before it returned.
+        for name in states:
+            row = stage.get(name, np.full(stage.num_epochs + 1, np.nan))
+            rows[name].append(row[bool(number) :] + {"epoch": epoch, "time": time}.get(name, 0))
+        starts.append(epoch + stage.get("stages", np.zeros(1, int)))
+        best = epoch + stage.best_epoch if stage.best_epoch else best
+        epoch, time = epoch + stage.num_epochs, time + stage.time[-1]
+    joined = {name: np.concatenate(parts) for name, parts in rows.items()}
+    return TrainingRecord(
+        stages[-1], **joined, num_epochs=epoch, best_epoch=best, states=states, stages=np.concatenate(starts)
+    )

@@ -1,0 +1,99 @@
+"""A performance function with its settings resolved: from outputs and targets to a loss, and its derivative."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.engine.blocks import flat
+from nnbox.errors import NNBoxError, warn
+from nnbox.functions.performance import PERFORMANCE
+from nnbox.functions.processing import row_ranges
+from nnbox.model.state import NetworkState
+from nnbox.signals import read_error_weights, read_pair
+
+_NORMALISED_RANGE = {"standard": 2, "percent": 1}
+
+
+class Scoring:
+    def __init__(self, name: str, parameters: Mapping[str, Any], ranges: Iterable[Array]) -> None:
+        """`ranges` holds each output's target ranges. It is read only for normalization."""
+        if not name:
+            raise NNBoxError('The network has no performance function. Set net.performFcn, such as "mse".')
+        self.function = PERFORMANCE[name]
+        self.regularization: float = parameters["regularization"]
+        self._keywords = self.function.keywords(parameters)
+        self._scales: list[Array] = []
+        if (normalization := parameters["normalization"]) != "none":
+            if name == "crossentropy":
+                warn("normalization has no effect under crossentropy, whose targets are already from 0 to 1.")
+            else:
+                spreads = [each[:, 1:] - each[:, :1] for each in ranges]
+                wanted = _NORMALISED_RANGE[normalization]
+                self._scales = [wanted / np.where(spread > 0, spread, wanted) for spread in spreads]
+
+    def scale(self, output: int) -> Array | None:
+        """What normalization multiplies each row's error by."""
+        return self._scales[output] if self._scales else None
+
+    def loss(self, output: int, t: Array, y: Array, weights: Array | None) -> float:
+        """The summed loss of one output. An element of weight 0 adds nothing, even if it is NaN."""
+        if self._scales:
+            t, y = t * self._scales[output], y * self._scales[output]
+        losses = self.function.run(t, y, **self._keywords)
+        return float((losses if weights is None else np.where(weights, losses * weights, 0)).sum(dtype=float))
+
+    def slope(self, output: int, t: Array, y: Array, weights: Array | None) -> Array:
+        """The derivative of `loss` in y."""
+        if self._scales:
+            scale = self._scales[output]
+            dy = scale * self.function.slope(t * scale, y * scale, **self._keywords)
+        else:
+            dy = self.function.slope(t, y, **self._keywords)
+        return dy if weights is None else np.where(weights, dy * weights, 0)
+
+    def share(self, count: float) -> float:
+        """What each of `count` terms weighs in the total. The mean of none is NaN."""
+        return (1 / count if count else np.nan) if self.function.is_mean else 1.0
+
+    def penalty(self, w: Array) -> float:
+        return float(np.sum(abs(w) ** self.function.penalty_power, dtype=float))
+
+    def penalty_slope(self, w: Array) -> Array:
+        power = self.function.penalty_power
+        return power * np.sign(w) * abs(w) ** (power - 1)
+
+
+def target_ranges(net: NetworkState | None, targets: Sequence[Array]) -> Iterable[Array]:
+    """Each output's configured range, or the targets' own where there is none."""
+    configured = [port.range for port in net._outputs] if net else []
+    for k, t in enumerate(targets):
+        fits = k < len(configured) and len(configured[k]) == len(t) and np.isfinite(configured[k]).all()
+        yield configured[k] if fits else row_ranges(flat(t))
+
+
+def performance(net: NetworkState | None, name: str, parameters: Mapping[str, Any], t: Any, y: Any, ew: Any) -> float:
+    """The performance of outputs y against targets t. Elements whose error is NaN are left out."""
+    sizes = [port.size for port in net._outputs] if net else []
+    try:
+        targets, outputs = read_pair(t, y, sizes or None)
+    except NNBoxError:  # some of the rows, which is as good a question as all of them
+        targets, outputs = read_pair(t, y)
+    error_weights = read_error_weights(ew, targets)
+    scoring = Scoring(name, parameters, target_ranges(net, targets.arrays))
+    total, count = 0.0, 0
+    for k, pair in enumerate(zip(targets.arrays, outputs.arrays, strict=True)):
+        wanted, got = (np.asarray(flat(signal), float) for signal in pair)
+        weights = flat(error_weights[k]) if error_weights else np.ones(1)
+        known = ~(np.isnan(wanted) | np.isnan(got) | np.isnan(weights))
+        with np.errstate(all="ignore"):
+            total += scoring.loss(k, wanted, got, np.where(known, weights, 0))
+        count += int(known.sum())
+    perf, ratio = total * scoring.share(count), scoring.regularization
+    if not ratio:
+        return perf
+    if net is None:
+        raise NNBoxError(f"regularization needs the network's weights: call nn.{name}(net, t, y).")
+    penalty = sum(scoring.penalty(part._value) for part in net._adjustables())
+    return (1 - ratio) * perf + ratio * penalty * scoring.share(net.numWeightElements)

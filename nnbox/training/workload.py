@@ -1,0 +1,138 @@
+"""The engine's passes over laid-out data, summed over blocks. A cluster has one workload for each shard."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.engine.backward import descend, gradient
+from nnbox.engine.blas import in_order
+from nnbox.engine.blocks import Window, windows
+from nnbox.engine.forward import Trace, forward
+from nnbox.engine.jacobian import jacobian
+from nnbox.model.planning import Compiled
+from nnbox.training.layout import Block, Examples, lay_out
+from nnbox.training.scoring import Scoring
+
+TRAIN, VALIDATION, TEST = range(3)
+Weights = Sequence[Array]
+
+
+class Job(NamedTuple):
+    """What is settled for a whole run, apart from its data."""
+
+    run: Compiled  # its plan knows which slots learn
+    scoring: Scoring
+    dtype: Any
+    columns: int = 0  # of a block; 0 leaves it to the engine
+    most_threads: int = 0  # 0 for no limit beyond the user's
+    in_time: bool = False  # whether the order of time steps matters even to a static network
+
+
+class Sums(Protocol):
+    """Sums over all the data, wherever that is."""
+
+    counts: Sequence[int]  # the target elements that count, in each subset
+    dropped: int
+
+    def losses(self, weights: Weights, subsets: Sequence[int]) -> Sequence[float]: ...
+
+    def gradient(self, weights: Weights) -> tuple[float, Array]: ...
+
+    def normal_equations(self, weights: Weights) -> tuple[float, Array, Array]: ...
+
+
+def added(terms: Any) -> Any:
+    """The sum of tuples of numbers and fresh arrays, item by item and in order, in float64."""
+    terms = iter(terms)
+    totals = [np.asarray(x, float) if isinstance(x, np.ndarray) else x for x in next(terms)]
+    for term in terms:
+        for k, value in enumerate(term):
+            totals[k] += value
+    return tuple(totals)
+
+
+class Workload:
+    def __init__(self, job: Job, weights: Weights, examples: Examples) -> None:
+        self.job, self.plan = job, job.run.plan
+        self.subsets = lay_out(job.run, weights, examples, job.dtype, job.in_time)
+        self.counts: Sequence[int] = [int(subset.counts.sum()) for subset in self.subsets]
+        self.dropped = sum(subset.dropped for subset in self.subsets)
+        self.windows = [windows(self.plan, *subset.counts.shape, job.columns) for subset in self.subsets]
+        self._outputs = list(enumerate(zip(self.plan.outputs, job.run.output_pipelines, strict=True)))
+
+    def total(self, task: Callable[[Block], Any], which: int = TRAIN, chosen: Any = None) -> Any:
+        """The sum of a task's results over the blocks of a subset, or of some of its samples."""
+        subset, blocks = self.subsets[which], self.windows[which]
+        if chosen is not None:
+            blocks = windows(self.plan, len(subset.counts), len(chosen), self.job.columns)
+        return added(in_order(lambda window: task(subset.block(window, chosen)), blocks, self.job.most_threads))
+
+    def scored(self, weights: Weights, block: Block) -> tuple[Trace, list[Array], float]:
+        """A forward pass, with its outputs in the targets' units and its loss."""
+        trace = forward(self.plan, weights, block.feed)
+        outputs, loss = [], 0.0
+        for k, (index, pipeline) in self._outputs:
+            outputs.append(pipeline.reverse(trace.layers[index].a))
+            loss += self.job.scoring.loss(k, block.targets[k], outputs[k], block.weights[k])
+        return trace, outputs, loss
+
+    def seeds(self, block: Block, outputs: Sequence[Array], share: float = 1.0) -> dict[int, Array]:
+        """The derivative of `share` times the loss, in each output layer's activation."""
+        seeds = {}
+        for k, (index, pipeline) in self._outputs:
+            dy = self.job.scoring.slope(k, block.targets[k], outputs[k], block.weights[k])
+            seeds[index] = pipeline.pullback(dy if share == 1 else share * dy).astype(self.job.dtype, copy=False)
+        return seeds
+
+    def losses(self, weights: Weights, subsets: Sequence[int]) -> list[float]:
+        def task(block: Block) -> tuple[float]:
+            return (self.scored(weights, block)[2],)
+
+        return [self.total(task, which)[0] if self.counts[which] else 0.0 for which in subsets]
+
+    def block_gradient(self, weights: Weights, block: Block, share: float = 1.0) -> tuple[float, Array]:
+        trace, outputs, loss = self.scored(weights, block)
+        return loss, gradient(self.plan, weights, trace, self.seeds(block, outputs, share))
+
+    def gradient(self, weights: Weights) -> tuple[float, Array]:
+        return self.total(lambda block: self.block_gradient(weights, block))
+
+    def block_descend(self, weights: Weights, block: Block, rate: float) -> float:
+        trace, outputs, loss = self.scored(weights, block)
+        descend(self.plan, weights, trace, self.seeds(block, outputs), rate)
+        return loss
+
+    def whole(self, chosen: Array) -> Block:
+        """Some training samples as one block."""
+        subset = self.subsets[TRAIN]
+        return subset.block(Window(slice(0, len(subset.counts)), slice(None)), chosen)
+
+    def normal_equations(self, weights: Weights) -> tuple[float, Array, Array]:
+        """The sum of squared errors, J'J and J'e. Error weights and normalization are inside J and e."""
+        dtype, sizes = self.job.dtype, self.job.run.output_sizes
+        readouts = [pipeline.pullback(np.eye(sizes[k])).T.astype(dtype) for k, (_, pipeline) in self._outputs]
+
+        def task(block: Block) -> tuple[float, Array, Array]:
+            trace, outputs, loss = self.scored(weights, block)
+            scales = [self._error_scale(k, block) for k in range(len(outputs))]
+            errors = [
+                t - y if scale is None else np.where(scale, (t - y) * scale, 0)
+                for t, y, scale in zip(block.targets, outputs, scales, strict=True)
+            ]
+            e = np.concatenate(errors, dtype=dtype)
+            pieces = (
+                (J.reshape(len(J), -1), e[:, columns].ravel())
+                for columns, J in jacobian(self.plan, weights, trace, readouts, scales)
+            )
+            # numpy computes a matrix times its own transpose as a symmetric product, at half the cost.
+            return loss, *added((J @ J.T, J @ piece) for J, piece in pieces)
+
+        return self.total(task)
+
+    def _error_scale(self, output: int, block: Block) -> Array | None:
+        weights, scale = block.weights[output], self.job.scoring.scale(output)
+        if scale is None:
+            return None if weights is None else np.sqrt(weights)
+        return scale * (np.ones_like(block.targets[output]) if weights is None else np.sqrt(weights))

@@ -1,0 +1,71 @@
+"""Seeded random networks that cover every kind of wiring, with data to run them on."""
+
+import numpy as np
+
+import nnbox as nn
+
+SMOOTH = ("purelin", "tansig", "logsig", "softmax", "radbas", "radbasn", "elliotsig", "elliot2sig", "elu")
+KINKED = ("poslin", "satlin", "satlins", "tribas", "hardlim", "hardlims", "compet")
+BOUNDED = ("tansig", "logsig", "radbas", "elliotsig")
+PROCESSING = ([], ["mapminmax"], ["removeconstantrows", "mapstd"], ["mapstd", "processpca"])
+
+
+def random_case(seed, *, delays=True, feedback=True, kinks=False, steps=6, samples=3):
+    """A network with random weights, and `X, T, Xi, Ai` for it as Cells.
+
+    It may have several inputs and outputs, skip connections, layers numbered out of order, layers with only a bias
+    or with none, every net input and weight function, processing, and, where asked for, delays and feedback.
+    """
+    draw = np.random.default_rng(seed)
+
+    def pick(options):
+        return options[draw.integers(len(options))]
+
+    def some_delays(least):
+        count = draw.integers(1, 3)
+        return sorted(draw.choice(np.arange(least, 4), count, replace=False)) if least or draw.random() < 0.5 else [0]
+
+    inputs, layers = draw.integers(1, 4), draw.integers(1, 6)
+    net, order = nn.network(inputs, layers), draw.permutation(layers)
+    net.biasConnect = draw.random(layers) < 0.7
+    net.inputConnect = draw.random((layers, inputs)) < 0.4
+    net.inputConnect[order[0], 0] = net.outputConnect[order[-1]] = 1
+    for rank, i in enumerate(order):
+        net.layers[i].size, net.layers[i].transferFcn = draw.integers(1, 5), pick(SMOOTH + KINKED * kinks)
+        net.layers[i].netInputFcn = pick(["netsum", "netsum", "netprod"])
+        net.outputConnect[i] |= draw.random() < 0.3
+        for other, j in enumerate(order):
+            if other < rank and draw.random() < 0.6:
+                net.layerConnect[i, j] = 1
+                net.layerWeights[i, j].delays = some_delays(0) if delays else [0]
+            elif other >= rank and delays and feedback and draw.random() < 0.2:
+                net.layerConnect[i, j] = 1
+                net.layerWeights[i, j].delays = some_delays(1)
+                net.layers[i].transferFcn = pick(BOUNDED)  # so that the loop cannot blow up
+        net.biasConnect[i] |= not (net.inputConnect[i, :].any() or net.layerConnect[i, :].any())
+        if net.outputConnect[i] and net.layers[i].size == 1 and net.layers[i].transferFcn == "softmax":
+            net.layers[i].size = 2
+
+    def signals(sizes, count):
+        return nn.Cell.from_signals([draw.uniform(0.2, 1.5, (size, count, samples)) for size in sizes], count)
+
+    for port in [*net.inputs, *net.outputs[:]]:
+        port.processFcns = pick(PROCESSING)
+    input_sizes, output_sizes = draw.integers(1, 4, inputs), [port.size for port in net.outputs[:]]
+    net.configure(signals(input_sizes, 20), signals(output_sizes, 20), seed=seed)
+
+    for cell, sources, are_inputs in (net.inputWeights, net.inputs, True), (net.layerWeights, net.layers, False):
+        for i, j in np.ndindex(cell.shape):
+            if not (weight := cell[i, j]):
+                continue
+            if are_inputs and delays:
+                weight.delays = some_delays(0)
+            options = ["dotprod"] * 4 + ["dist", "negdist"] + ["scalprod"] * 3 * (weight.size[0] == weight.size[1])
+            # normprod divides by the sum of what it reads, which must stay away from 0.
+            is_positive = not sources[j].processFcns if are_inputs else sources[j].transferFcn == "softmax"
+            weight.weightFcn = pick(options + ["normprod"] * 3 * is_positive)
+    net = nn.setwb(net, draw.uniform(-1, 1, net.numWeightElements))
+    net.trainFcn = "traingd"
+    net.trainParam.showWindow = False
+    Xi, Ai = signals(input_sizes, net.numInputDelays), signals([s.size for s in net.layers], net.numLayerDelays)
+    return net, signals(input_sizes, steps), signals(output_sizes, steps), Xi, Ai
