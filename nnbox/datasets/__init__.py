@@ -1,0 +1,1 @@
+"""Example data, and readers for digit files, tables and images."""

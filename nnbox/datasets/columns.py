@@ -1,0 +1,142 @@
+"""One column of a table, read as numbers or as class labels. A bad cell is named by its row and column."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnbox.arguments import Array
+from nnbox.datasets.layout import MISSING, NUMBER
+from nnbox.datasets.ordering import natural_order
+from nnbox.errors import FileFormatError, NNBoxError, suggest
+
+LOOKS_NUMERIC = re.compile(r"\W*\d")  # as "$5", "1,234.5" and "12 kg" do
+
+
+@dataclass
+class Column:
+    """A column's cells, indexed by the row that the user sees, and what a message needs to point at one."""
+
+    cells: pd.Series
+    name: str
+    source: str
+    place: str  # its number or letter, as the user sees it
+    decimal: str
+
+    def at(self, position: Any) -> str:
+        """Where the cell at this position is."""
+        return f"{self.source}, row {self.cells.index[position]}, column {self.place} ({self.name!r})"
+
+    def numbers(self, advice: str) -> Array:
+        """The cells as floats, with NaN where one is missing. `advice` is for a column of text."""
+        if self.cells.dtype.kind in "biuf":
+            values = self.cells.to_numpy(float, na_value=np.nan)
+        else:
+            codes, distinct = self._distinct()
+            values = np.array([self._number(cell) for cell in distinct] + [np.nan])[codes]
+        if (bad := np.flatnonzero(np.isinf(values))).size:
+            cell = _text(self.cells.iloc[bad[0]])
+            fix = self._fix(cell) + (f" {advice}" if 2 * bad.size > values.size else "")
+            raise FileFormatError(f"{self.at(bad[0])} holds {cell!r}, which is not a plain, finite number. {fix}")
+        return values
+
+    def holds_words(self) -> bool:
+        """Whether most of the cells are text that does not even look like a number."""
+        if self.cells.dtype.kind in "iuf":
+            return False
+        codes, distinct = self._distinct()
+        texts = [_text(cell) for cell in distinct]
+        votes = [0 if text in MISSING else -1 if LOOKS_NUMERIC.match(text) else 1 for text in texts]
+        return bool(np.array([*votes, 0])[codes].sum() >= 0)
+
+    def labels(self, listed: list[Any] | None) -> tuple[Array, list[Any]]:
+        """Each row's index into the classes, and the classes: those listed, or else those found, in order."""
+        codes, distinct = self._distinct()
+        found = [self._label(cell) for cell in distinct]
+        if (blank := np.array([label == "" for label in found] + [True])[codes]).any():
+            raise FileFormatError(
+                f"{self.at(blank.argmax())} has no class label. "
+                "Fill it in, or delete the row if it holds units, a note or a sample of unknown class."
+            )
+        classes = self._sorted_classes(found, codes) if listed is None else listed
+        index = {self._label(label): place for place, label in enumerate(classes)}
+        if len(index) < len(classes):
+            raise NNBoxError(f"classes lists a class twice: {classes}.")
+        labels = np.array([index.get(label, -1) for label in found])[codes]
+        if (labels < 0).any():
+            stranger = str(found[codes[labels.argmin()]])
+            raise FileFormatError(
+                f"{self.at(labels.argmin())} holds {stranger!r}, which is not among the classes you listed."
+                + suggest(stranger, map(str, classes))
+            )
+        return labels, classes
+
+    def _sorted_classes(self, found: list[Any], codes: Array) -> list[Any]:
+        """The distinct labels, unless one of them looks like a typing slip."""
+        is_text = np.array([isinstance(label, str) for label in found])
+        if not is_text.any():
+            return sorted(set(found))
+        way_out = "Correct it or, if it is a class of its own, list them all in classes=[...]."
+        if is_text[codes].mean() < 0.5:
+            position = is_text[codes].argmax()
+            raise FileFormatError(f"{self.at(position)} holds {found[codes[position]]!r} among numbers. {way_out}")
+        spellings: dict[str, int] = {}
+        for code in np.argsort(-np.bincount(codes), kind="stable"):  # so that the rarer spelling is blamed
+            label = str(found[code])
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".") if len(label) > 1 else label
+            first = spellings.setdefault(plain, code)
+            if found[first] != found[code]:
+                raise FileFormatError(
+                    f"{self.at(np.argmax(codes == code))} holds {label!r}, "
+                    f"but row {self.cells.index[np.argmax(codes == first)]} spells it {found[first]!r}. {way_out}"
+                )
+        return sorted(set(found), key=lambda label: natural_order(str(label)))
+
+    def _distinct(self) -> tuple[Array, list[Any]]:
+        """Each cell's index into the distinct cells, which is -1 for an empty one."""
+        codes, distinct = pd.factorize(self.cells)
+        return codes, distinct.tolist()
+
+    def _number(self, cell: Any) -> float:
+        """The number in a cell: NaN for a missing one, and infinity for anything else."""
+        if isinstance(cell, Real):
+            return float(cell)
+        text = _text(cell)
+        if text in MISSING:
+            return math.nan
+        if text.lower() in ("false", "true"):
+            return float(text.lower() == "true")
+        if NUMBER.fullmatch(text) and self._other_mark not in text:
+            return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return math.inf
+
+    def _label(self, cell: Any) -> Any:
+        """A cell as a class: a number, the same whether written 7, 7.0 or "7", or else its text."""
+        text = _text(cell)
+        if NUMBER.fullmatch(text) and math.isfinite(value := self._number(cell)):
+            return cell if isinstance(cell, int) else int(value) if value.is_integer() else value
+        return text
+
+    def _fix(self, cell: str) -> str:
+        if NUMBER.fullmatch(cell) and self._other_mark in cell:
+            return (
+                f"The table was read with decimal={self.decimal!r}. "
+                "Use one decimal mark throughout, and no thousands separators."
+            )
+        if LOOKS_NUMERIC.match(cell):
+            return "Write numbers like -1234.5, with no units or thousands separators."
+        return "Correct it, leave it empty if it is unknown, or delete the row if it holds units or a note."
+
+    @property
+    def _other_mark(self) -> str:
+        return "." if self.decimal == "," else ","
+
+
+def _text(cell: Any) -> str:
+    """A cell as text, without the differences that cannot be seen."""
+    return " ".join(unicodedata.normalize("NFC", str(cell)).split())

@@ -1,0 +1,45 @@
+"""Decoding an image file into grey levels, as a viewer would show it."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from nnbox.arguments import Array
+from nnbox.errors import FileFormatError
+from nnbox.pixels import grey_levels
+
+# Named, because some of Pillow's other formats hand the file to an outside program.
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+
+
+def read_grey(path: Path) -> Array:
+    """The image of a file, upright, as floats from 0 (black) to 1 (white)."""
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("error", Image.DecompressionBombWarning)
+        try:
+            return to_grey(Image.open(file, formats=FORMATS))
+        except (Image.DecompressionBombWarning, Image.DecompressionBombError):
+            raise FileFormatError(f"{path} has over {Image.MAX_IMAGE_PIXELS:,} pixels. Scale it down.") from None
+        except Image.UnidentifiedImageError:
+            raise FileFormatError(
+                f"{path} is damaged, or is not an image in one of the formats {', '.join(FORMATS)}. "
+                "Save it again as PNG or JPEG."
+            ) from None
+        except (OSError, SyntaxError, ValueError) as error:  # all three are Pillow's word for a broken file
+            raise FileFormatError(f"{path} is damaged or cannot be decoded: {error}") from None
+
+
+def to_grey(image: Image.Image) -> Array:
+    """A Pillow image, upright, as floats from 0 (black) to 1 (white)."""
+    image = ImageOps.exif_transpose(image) or image
+    if image.mode == "F" or image.mode.startswith("I"):  # Pillow would clip these at 255 instead of scaling
+        pixels = np.asarray(image)
+        return grey_levels(pixels / 65535 if image.mode == "I" else pixels, "The image")
+    if not image.has_transparency_data:
+        return np.asarray(image.convert("L")) / 255
+    grey, opacity = (np.asarray(band) for band in image.convert("RGBA").convert("LA").split())
+    # Transparency shows white, unless all that is drawn is so light that it would vanish there.
+    backdrop = 0 if grey[opacity == opacity.max()].min() > 127 and opacity.any() else 255
+    return (backdrop * 255 + (grey.astype(float) - backdrop) * opacity) / 255**2
