@@ -1,0 +1,94 @@
+"""The one look of every picture: colours, lettering and axes.
+
+It is all set on the artists themselves. matplotlib's settings belong to the user, and all threads share them.
+"""
+
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb, to_rgba
+from matplotlib.legend import Legend
+from matplotlib.typing import ColorType
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+BLUE, GREEN, RED, ORANGE, PURPLE, SKY, YELLOW = (
+    "#0072b2",
+    "#009e73",
+    "#d55e00",
+    "#e69f00",
+    "#cc79a7",
+    "#56b4e9",
+    "#f0e442",
+)
+INK, GREY, RULE, FAINT, PAPER = "#22272e", "#636c76", "#b4bbc3", "#eceff2", "#ffffff"
+PALETTE = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK, "#8c6d31", "#999999", "#5d3a9b")
+POSITIVE, NEGATIVE = BLUE, RED
+SIGNED = LinearSegmentedColormap.from_list("signed", ["#7a2e00", NEGATIVE, PAPER, POSITIVE, "#003a5c"])
+
+SMALL, NORMAL, LARGE = 8.5, 9.5, 11.0
+_FONT = "DejaVu Sans"  # it comes with matplotlib, so a picture is the same on every machine
+
+
+def tint(colour: ColorType, strength: float) -> str:
+    """A colour thinned with white: 0 is white, and 1 is the colour."""
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour))
+    return to_hex((red, green, blue))
+
+
+def lettering(text: str = "", size: float = NORMAL, colour: ColorType = INK) -> dict[str, Any]:
+    """Keywords for any matplotlib text, which show `text` as typed and in fonts that have its characters."""
+    families = dict.fromkeys([_FONT, *(_family_with(letter) for letter in text if not letter.isascii())])
+    return {"fontfamily": list(families), "fontsize": size, "color": colour, "parse_math": False, "usetex": False}
+
+
+@cache
+def _family_with(letter: str) -> str:
+    return next((name for name, path in _installed() if font_manager.get_font(path).get_char_index(ord(letter))), _FONT)
+
+
+@cache
+def _installed() -> list[tuple[str, str]]:
+    """A file of each upright family, with plain sans-serif ones first."""
+    upright = (font for font in font_manager.fontManager.ttflist if font.style == "normal")
+    paths = {font.name: font.fname for font in upright if font.weight == 400 and "Last Resort" not in font.name}
+    return sorted(paths.items(), key=lambda font: (font[0] != _FONT, "Sans" not in font[0], "Mono" in font[0], font[0]))
+
+
+def ink_around(ax: Axes) -> str:
+    """The colour for text outside the axes, where the user's own figure may be dark."""
+    *colour, opacity = to_rgba(ax.figure.get_facecolor())
+    return FAINT if opacity and sum(colour) < 1.2 else INK
+
+
+def entitle(ax: Axes, title: str, size: float = LARGE, **options: Any) -> None:
+    ax.set_title(title, **lettering(title, size, ink_around(ax)), **options)
+
+
+def dress(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "both") -> None:
+    """Give axes their title, labels, light frame and grid ("x", "y", "both" or "")."""
+    ink = ink_around(ax)
+    entitle(ax, title)
+    ax.set_xlabel(x, **lettering(x, colour=ink))
+    ax.set_ylabel(y, **lettering(y, colour=ink))
+    ax.set(facecolor=PAPER, axisbelow=True)
+    ax.spines[:].set(color=RULE, linewidth=0.8, visible=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(which="both", color=RULE, labelcolor=ink, labelsize=SMALL, labelfontfamily=_FONT)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.get_offset_text().set(fontsize=SMALL, color=ink)
+    ax.grid(False)
+    if grid:
+        ax.grid(True, axis=grid, color=FAINT, linewidth=0.8, linestyle="-")  # type: ignore[arg-type]
+
+
+def legend(ax: Axes, entries: list[tuple[Artist, str]], size: float = SMALL, **options: Any) -> Legend:
+    """A legend of (artist, name) pairs."""
+    look = {"loc": "best", "facecolor": PAPER, "edgecolor": FAINT, "framealpha": 0.9, "fontsize": size}
+    # The names go in afterwards, because matplotlib drops one that starts with an underscore.
+    box = ax.legend([artist for artist, _ in entries], ["name"] * len(entries), **look | options)
+    for text, (_, name) in zip(box.get_texts(), entries, strict=True):
+        text.set(text=name, **lettering(name, size))
+    return box
