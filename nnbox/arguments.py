@@ -97,7 +97,7 @@ def choice(value: Any, name: str, options: tuple[str, ...]) -> str:
 def numeric(value: Any, name: str) -> Array:
     """An array of real numbers, in the type it came in and with no copy where it already is one."""
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(float).filled(np.nan)
+        value = np.ma.filled(value.astype(float), np.nan)
     elif not isinstance(value, np.ndarray):
         refuse_set(value, name)
         if hasattr(value, "toarray"):  # sparse, as MATLAB's ind2vec makes it

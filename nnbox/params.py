@@ -162,7 +162,8 @@ class Params(Struct):
     def __setitem__(self, name: str, value: Any) -> None:
         self.update({name: value})
 
-    __setattr__ = __setitem__
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
 
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)

@@ -60,7 +60,7 @@ def read(data: Any, name: str, sizes: Sequence[int] | None = None) -> Signals:
         raise NNBoxError(f"The parts of {name} need the same number of samples and time steps, not {shapes}.")
     if not arrays:
         return Signals([], data.shape[1] if form == "cell" else 1, 1, form)
-    return Signals(arrays, *arrays[0].shape[1:], form)
+    return Signals(arrays, arrays[0].shape[1], arrays[0].shape[2], form)
 
 
 def _is_list_of_signals(data: Any, sizes: Sequence[int] | None) -> bool:

@@ -12,6 +12,7 @@ from nnbox.model.initialising import init_in_place, revert_in_place
 from nnbox.model.simulating import simulate
 from nnbox.model.state import NetworkState
 from nnbox.stream import stream_for
+from nnbox.training.cluster import client_for
 from nnbox.training.record import TrainingRecord
 from nnbox.training.scoring import performance
 from nnbox.training.session import Adaptation, Data, adapt_in_place, train_in_place
@@ -75,10 +76,9 @@ class Network(NetworkState):
     ) -> TrainingRecord:
         """Train in place, and return the record."""
         data, chosen = Data(X, T, Xi, Ai, EW), read_options("train", options)
-        with chosen.placement(data) as place:
-            return train_in_place(
-                self, data, stream_for(seed), chosen.dtype, chosen.watchers(self, data, callback), place
-            )
+        with client_for(chosen.useParallel) as client:
+            watchers = chosen.watchers(self, data, callback)
+            return train_in_place(self, data, stream_for(seed), chosen.dtype, watchers, client)
 
     def adapt(self, X: Any, T: Any, Xi: Any = None, Ai: Any = None, EW: Any = None) -> Adaptation:
         """Make one pass with the learning rules, in place, and return `Y, E, Xf, Af, ar`."""

@@ -14,7 +14,7 @@ from nnbox.errors import NNBoxError, warn
 from nnbox.model.feedback import shift_delays
 from nnbox.model.planning import compiled
 from nnbox.model.ports import Input, Output
-from nnbox.model.simulating import read_states
+from nnbox.model.states import initial_states
 
 _CLOSED_NAME = " - Closed Loop"
 
@@ -37,18 +37,8 @@ def _recent(signal: Array, steps: int, skip: int = 0) -> Array:
 
 
 def _known_states(net: Network, Xf: Any, Af: Any) -> tuple[dict[Input, Array], list[Array]]:
-    run = compiled(net)
-    sides = (
-        ("Xi", Xf, run.input_sizes, net.numInputDelays),
-        ("Ai", Af, [s.size for s in net.layers], net.numLayerDelays),
-    )
-    found = [read_states(states, name, sizes, steps) for name, states, sizes, steps in sides]
-    samples = max((array.shape[2] for side in found for array in side if array is not None), default=1)
-    inputs, layers = (
-        [np.zeros((size, steps, samples)) if array is None else array for array, size in zip(side, sizes, strict=True)]
-        for side, (_, _, sizes, steps) in zip(found, sides, strict=True)
-    )
-    return dict(zip(net.inputs, inputs, strict=True)), layers
+    states = initial_states(compiled(net), Xf, Af, 1)
+    return dict(zip(net.inputs, states.inputs, strict=True)), states.layers
 
 
 def _with_states(net: Network, inputs: dict[Input, Array], layers: Sequence[Array]) -> Converted:

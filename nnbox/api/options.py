@@ -1,19 +1,17 @@
 """The keyword options of `train` and `sim`, and what they plug into the training loop."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnbox.arguments import choice, number, omitted, switch
+from nnbox.arguments import choice, number, omitted
 from nnbox.errors import UnknownNameError, suggest, warn
 from nnbox.model.state import NetworkState
 from nnbox.optim.problem import TRAINERS
 from nnbox.training.loop import Watcher
 from nnbox.training.progress import Callback, CommandLine
-from nnbox.training.session import Data, Placement
-from nnbox.training.workload import Workload
+from nnbox.training.session import Data
 
 _NO_EFFECT = {
     "useGPU": "nnbox computes on the CPU.",
@@ -46,17 +44,6 @@ class Options(NamedTuple):
 
             watchers.append(Checkpoint(self.checkpointFile, number(self.checkpointDelay, "checkpointDelay", low=0)))
         return watchers + ([] if omitted(callback) else [Callback(callback)])
-
-    def placement(self, data: Data) -> AbstractContextManager[Placement]:
-        if not wants_cluster(self.useParallel):
-            return nullcontext(Workload)
-        from nnbox.training.cluster import cluster_placement
-
-        return cluster_placement(self.useParallel)
-
-
-def wants_cluster(useParallel: Any) -> bool:
-    return hasattr(useParallel, "scheduler_info") or (not omitted(useParallel) and switch(useParallel, "useParallel"))
 
 
 def read_options(function: str, given: Mapping[str, Any]) -> Options:

@@ -13,7 +13,7 @@ from nnbox.cells import Cell, cell2mat
 from nnbox.engine.blocks import on_signal
 from nnbox.errors import NNBoxError, counted, warn
 from nnbox.model.feedback import shift_delays
-from nnbox.model.ports import Output, Port
+from nnbox.model.ports import Port
 from nnbox.model.state import network_of
 from nnbox.signals import read
 
@@ -52,11 +52,11 @@ def _ahead(signal: Array, start: int, stop: int) -> Array:
     return padded[:, start + before : stop + before]
 
 
-def _kinds_of_port(net: Network) -> tuple[list[Port], list[Output], list[Output]]:
+def _kinds_of_port(net: Network) -> list[Sequence[Port]]:
     """The plain inputs, the plain outputs and the fed-back outputs."""
     fed_back = [output for output in net._outputs if output.feedbackMode != "none"]
     plain_inputs = [port for port in net.inputs if port.feedbackOutput is None]
-    return plain_inputs, [output for output in net._outputs if output not in fed_back], fed_back
+    return [plain_inputs, [output for output in net._outputs if output not in fed_back], fed_back]
 
 
 def preparets(net: Network, Xnf: Any = None, Tnf: Any = None, Tf: Any = None, EW: Any = None) -> Prepared:
@@ -196,7 +196,5 @@ def forecast(net: Network, t: Any = None, n: int | None = None, x: Any = None, x
     y = cell2mat(net(Cell.from_signals([_ahead(signal, 0, n) for signal in future], n), Xi, Ai))
     if not np.isfinite(y).all():
         first = np.argmin(np.isfinite(y).all(axis=0)) // samples
-        warn(
-            f"The forecast is not finite from step {first} on: the history or the inputs hold NaN, or the loop blows up."
-        )
+        warn(f"The forecast is not finite from step {first} on: the history or inputs hold NaN, or the loop blows up.")
     return y

@@ -13,7 +13,8 @@ import numpy as np
 
 from nnbox.arguments import Array
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @cache

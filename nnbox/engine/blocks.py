@@ -33,7 +33,7 @@ def block_columns(plan: Plan) -> int:
     return min(max(_VALUES_IN_CACHE // rows, _FEWEST_COLUMNS), _MOST_COLUMNS)
 
 
-def _even_parts(total: int, most: int) -> list[slice]:
+def even_parts(total: int, most: int) -> list[slice]:
     count = math.ceil(total / max(most, 1))
     return [slice(*ends) for ends in pairwise(total * k // count for k in range(count + 1))] if count else []
 
@@ -45,13 +45,13 @@ def windows(plan: Plan, steps: int, samples: int, columns: int = 0) -> list[Wind
     columns = columns or block_columns(plan)
     if plan.has_feedback:
         side_by_side = min(columns, _COLUMNS_WITH_FEEDBACK // max(steps, 1))
-        return [Window(slice(0, steps), part) for part in _even_parts(samples * bool(steps), side_by_side)]
+        return [Window(slice(0, steps), part) for part in even_parts(samples * bool(steps), side_by_side)]
     memory = int(plan.memory)
     length = max(columns // max(samples, 1), 8 * memory, 1)
     return [
         Window(slice(max(times.start - memory, 0), times.stop), part, min(times.start, memory))
-        for times in _even_parts(steps, length)
-        for part in _even_parts(samples, columns // min(length, steps))
+        for times in even_parts(steps, length)
+        for part in even_parts(samples, columns // min(length, steps))
     ]
 
 

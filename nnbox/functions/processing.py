@@ -37,7 +37,11 @@ PROCESSING = Registry[Processing]("process")
 
 
 def _processing(step: Callable[[Struct], Step], fits_on_range: bool) -> Callable[[Callable[..., Struct]], Any]:
-    return lambda fit: PROCESSING.add(Processing(fit, step, fits_on_range)) or fit
+    def define(fit: Callable[..., Struct]) -> Callable[..., Struct]:
+        PROCESSING.add(Processing(fit, step, fits_on_range))
+        return fit
+
+    return define
 
 
 def row_ranges(x: Array) -> Array:
@@ -79,7 +83,10 @@ def mapminmax(x: Array, *, ymin: float = -1.0, ymax: float = 1.0) -> Struct:
         xrange = xmax - xmin
     return Struct(
         {"name": "mapminmax", "xrows": len(x), "xmax": xmax, "xmin": xmin, "xrange": xrange},
-        yrows=len(x), ymax=ymax, ymin=ymin, yrange=ymax - ymin,
+        yrows=len(x),
+        ymax=ymax,
+        ymin=ymin,
+        yrange=ymax - ymin,
         **_gain_and_offset(xrange, ymax - ymin, xmin, ymin),
     )
 
@@ -95,7 +102,8 @@ def mapstd(x: Array, *, ymean: float = 0.0, ystd: float = 1.0) -> Struct:
         xstd = np.where(high > low, _column(np.nanstd(x, axis=1, ddof=1, dtype=float)), 0.0)
     return Struct(
         {"name": "mapstd", "xrows": len(x), "yrows": len(x), "xmean": xmean, "xstd": xstd},
-        ymean=ymean, ystd=ystd,
+        ymean=ymean,
+        ystd=ystd,
         **_gain_and_offset(xstd, ystd, xmean, ymean),
     )
 
@@ -139,12 +147,12 @@ def _flagging(settings: Struct) -> Step:
     flags = unknown + np.arange(1, len(unknown) + 1)
     values = np.setdiff1d(np.arange(settings.yrows), flags)
 
+    order = np.argsort(np.concatenate([values, flags]))
+    filling = np.full((settings.xrows, 1), np.nan)
+    filling[unknown] = settings.xmeans[unknown]
+
     def apply(x: Array) -> Array:
-        y = np.empty((settings.yrows, x.shape[1]))
-        known = ~np.isnan(x[unknown])
-        y[values], y[flags] = x, known
-        y[flags - 1] = np.where(known, x[unknown], settings.xmeans[unknown])
-        return y
+        return np.concatenate([np.where(np.isnan(x), filling, x), ~np.isnan(x[unknown])])[order]
 
     def reverse(y: Array) -> Array:
         x = y[values]

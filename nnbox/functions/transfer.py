@@ -71,7 +71,7 @@ def transferFunction(
     return define
 
 
-def _chain_rule(derivative: Formula, n: Array, a: Array, da: Array, **parameters: Any) -> Array:
+def _chain_rule(derivative: Any, n: Array, a: Array, da: Array, **parameters: Any) -> Array:
     return da * derivative(n, a, **parameters)
 
 

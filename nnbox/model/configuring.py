@@ -57,7 +57,7 @@ def configure_in_place(net: NetworkState, x: Any, t: Any, indices: Any, stream: 
         if not outputs and not omitted(t):
             raise NNBoxError("There are targets, but the network has no output. Put a 1 in net.outputConnect.")
         if len(given) == 2:
-            check_paired(*given)
+            check_paired(given[0], given[1])
         ports, arrays = inputs + outputs, [array for signals in given for array in signals.arrays]
     with net._editing():
         initialise(net, stream, resized=_fit(net, ports, arrays), fallback="")

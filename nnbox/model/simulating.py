@@ -8,11 +8,12 @@ import numpy as np
 from nnbox.arguments import Array, omitted
 from nnbox.cells import Cell
 from nnbox.engine.blas import in_order
-from nnbox.engine.blocks import Source, Window, on_signal, windows
+from nnbox.engine.blocks import Source, Window, windows
 from nnbox.engine.forward import Trace, forward
-from nnbox.errors import NNBoxError, counted, warn
+from nnbox.errors import NNBoxError, warn
 from nnbox.model.planning import Compiled, compiled
 from nnbox.model.state import NetworkState
+from nnbox.model.states import final_states, initial_states
 from nnbox.signals import Signals, read
 
 
@@ -40,58 +41,19 @@ def read_inputs(x: Any, sizes: Sequence[int]) -> Signals:
     return read(x, "x", sizes)
 
 
-def read_states(states: Any, name: str, sizes: Sequence[int], steps: int) -> list[Array | None]:
-    """Initial states (size, steps, samples), with None for those that are left to be zero."""
-    if omitted(states) or (isinstance(states, Cell | np.ndarray) and 0 in states.shape):
-        return [None] * len(sizes)
-    given = read(states, name, None if isinstance(states, Cell) else sizes)
-    # A matrix is one series, with a column for each step.
-    arrays = given.arrays if given.form == "cell" else [array.transpose(0, 2, 1) for array in given.arrays]
-    if len(arrays) != len(sizes) or arrays[0].shape[1] != steps:
-        per = "input" if name == "Xi" else "layer"
-        raise NNBoxError(
-            f"{name} must be a {len(sizes)}x{steps} Cell, with a row for each {per} and a column for each step of "
-            f"delay, oldest first, not {len(arrays)}x{arrays[0].shape[1]}. nn.preparets makes it from a series."
-        )
-    for k, (array, size) in enumerate(zip(arrays, sizes, strict=True)):
-        if array.size and len(array) != size:
-            raise NNBoxError(f"Row {k} of {name} needs matrices of {counted(size, 'row')}, not {len(array)}.")
-    return [array if array.size else None for array in arrays]
-
-
-def _processed_states(run: Compiled, Ai: Cell) -> Cell:
-    rows = Ai.signals("Ai")
-    for index, pipeline in zip(run.plan.outputs, run.output_pipelines, strict=True):
-        if index in Ai.unprocessed_rows:
-            rows[index] = on_signal(pipeline.apply, rows[index])
-    return Cell.from_signals(rows)
-
-
 def source_of(run: Compiled, x: Signals, Xi: Any, Ai: Any, samples: int = 1) -> tuple[Source, Signals]:
     """The inputs with their initial states. With no inputs, the states or `samples` tell how many series run."""
-    plan = run.plan
-    if not (plan.input_delay or plan.layer_delay) and Xi is None and Ai is None and x.arrays:
+    has_delays = run.plan.input_delay or run.plan.layer_delay
+    if not has_delays and Xi is None and Ai is None and x.arrays:
         return Source(x.arrays, (), (), run.input_pipelines), x
-    if isinstance(Ai, Cell) and Ai.unprocessed_rows:
-        Ai = _processed_states(run, Ai)
-    sides = ("Xi", Xi, run.input_sizes, plan.input_delay), ("Ai", Ai, [s.size for s in plan.layers], plan.layer_delay)
-    states = [read_states(given, name, sizes, steps) for name, given, sizes, steps in sides]
-    counts = {array.shape[2] for side in states for array in side if array is not None}
-    if not x.arrays:
-        x = x._replace(samples=max(counts, default=max(samples, x.samples)))
+    states = initial_states(run, Xi, Ai, x.samples if x.arrays else max(samples, x.samples))
     as_sequence = "A matrix is one time step of several series. For one series in time, pass nn.con2seq(x)."
-    if counts - {x.samples}:
+    if x.arrays and states.samples != x.samples:
         hint = as_sequence if x.form != "cell" else "Each series needs a column in every state."
-        raise NNBoxError(
-            f"The initial states are for {max(counts - {x.samples})} series, but x has {x.samples}. {hint}"
-        )
-    if x.form != "cell" and not counts and (plan.input_delay or plan.layer_delay):
+        raise NNBoxError(f"The initial states are for {states.samples} series, but x has {x.samples}. {hint}")
+    if has_delays and x.form != "cell" and not states.were_given:
         warn(f"This network has delays, and they see only zeros here. {as_sequence}")
-    input_states, layer_states = (
-        [np.broadcast_to(0.0, (n, steps, x.samples)) if a is None else a for a, n in zip(side, sizes, strict=True)]
-        for side, (_, _, sizes, steps) in zip(states, sides, strict=True)
-    )
-    return Source(x.arrays, input_states, layer_states, run.input_pipelines), x
+    return Source(x.arrays, states.inputs, states.layers, run.input_pipelines), x._replace(samples=states.samples)
 
 
 class _Reading(NamedTuple):
@@ -123,14 +85,6 @@ def _activation(index: int, then: Callable[[Array], Array] = np.asarray) -> Call
     return lambda trace: then(trace.layers[index].a)
 
 
-def last_states(initial: Sequence[Array], signals: Sequence[Array], steps: int) -> Cell:
-    """The last `steps` of each signal, reaching back into its initial states where the run was shorter."""
-    if not steps:
-        return Cell.from_signals([np.zeros((len(signal), 0, signal.shape[2])) for signal in signals], 0)
-    pairs = zip(initial, signals, strict=True)
-    return Cell.from_signals([np.hstack([a, b[:, -steps:]], dtype=float)[:, -steps:] for a, b in pairs], steps)
-
-
 def simulate(net: NetworkState, x: Any, Xi: Any, Ai: Any, states: bool) -> Any:
     run = compiled(net)
     plan = run.plan
@@ -143,8 +97,8 @@ def simulate(net: NetworkState, x: Any, Xi: Any, Ai: Any, states: bool) -> Any:
     results = _run(net, run, source, x, readings + [_Reading(s.size, _activation(s.index), start) for s in plan.layers])
     return Simulation(
         x.like(results[: len(readings)]),
-        last_states(source.input_states, x.arrays, plan.input_delay),
-        last_states(source.layer_states, results[len(readings) :], plan.layer_delay),
+        final_states(source.input_states, x.arrays, plan.input_delay),
+        final_states(source.layer_states, results[len(readings) :], plan.layer_delay),
     )
 
 

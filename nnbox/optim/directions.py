@@ -88,7 +88,7 @@ def _line_trainer(search: str, **options: Any) -> Callable[[Callable[[Array], Di
     return define
 
 
-def _conjugate(g: Array, numerator: Callable[[Move], float]) -> Directions:
+def _conjugate(g: Array, numerator: Callable[[Move], Any]) -> Directions:
     p = -g
     for _ in range(len(g)):  # after as many steps as there are weights, conjugacy is used up
         move = yield p

@@ -90,7 +90,7 @@ def trainbr(
     """Bayesian regularisation: Levenberg-Marquardt with a weight penalty that the data choose."""
     # It minimises beta * e'e + alpha * w'w. gamma is the number of weights that the data determine.
     gamma, alpha, beta = float(len(w)), 1.0, 1.0
-    yield Step(w, *problem.gradient(w), {"mu": mu, "gamk": gamma, "ssX": w @ w}, MU_STOP * (mu >= mu_max))
+    yield Step(w, *problem.gradient(w), {"mu": mu, "gamk": gamma, "ssX": float(w @ w)}, MU_STOP * (mu >= mu_max))
     perf, A, v = problem.normal_equations(w)
 
     def improves(new_w: Array) -> bool:
@@ -112,4 +112,4 @@ def trainbr(
             if (factor := _cholesky(weight * A, alpha)) is not None:
                 inverse_factor = _lapack().dtrtri(factor, overwrite_c=True)[0].T
                 gamma = len(w) - alpha * float(np.vdot(inverse_factor, inverse_factor))
-        yield Step(w, perf, -2 * v, {"mu": mu, "gamk": gamma, "ssX": w @ w}, MU_STOP * (mu >= mu_max))
+        yield Step(w, perf, -2 * v, {"mu": mu, "gamk": gamma, "ssX": float(w @ w)}, MU_STOP * (mu >= mu_max))

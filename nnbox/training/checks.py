@@ -29,7 +29,7 @@ def chosen_trainer(net: NetworkState) -> Trainer:
         net.performFcn, net.performParam = "mse", shared
     if trainer.name == "trainbr" and net.performParam.get("regularization"):
         warn("trainbr chooses its own regularization, so performParam.regularization is now 0.")
-        net.performParam.regularization = 0
+        net.performParam["regularization"] = 0
     return trainer
 
 

@@ -10,6 +10,7 @@ from nnbox.engine.blas import in_order
 from nnbox.engine.blocks import Source, Window, block_columns, flat, windows
 from nnbox.engine.forward import Feed, forward
 from nnbox.errors import NNBoxError
+from nnbox.functions.processing import Pipeline
 from nnbox.model.planning import Compiled
 
 # What stands in for a NaN input. Every output that it reaches is dropped, so any harmless number will do.
@@ -23,6 +24,30 @@ class Examples(NamedTuple):
     targets: Sequence[Array]
     error_weights: Sequence[Array] | None
     subsets: Sequence[Array]  # boolean: which elements of the stacked targets train, validate and test
+
+    def arrays(self) -> list[list[Array]]:
+        groups = *self.source[:3], self.targets, self.error_weights or (), self.subsets
+        return [list(group) for group in groups]
+
+    @staticmethod
+    def from_arrays(groups: Sequence[Sequence[Array]], pipelines: Sequence[Pipeline]) -> "Examples":
+        """The inverse of `arrays`. Those that are lazy, as Dask's are, get computed."""
+        x, Xi, Ai, t, ew, subsets = ([np.asarray(array) for array in group] for group in groups)
+        return Examples(Source(x, Xi, Ai, pipelines), t, ew or None, subsets)
+
+    def part(self, steps: slice, samples: slice, past: int) -> "Examples":
+        """Some steps and samples. The `past` steps before them become the input states."""
+
+        def cut(arrays: Sequence[Array]) -> list[Array]:
+            everything = slice(None)
+            return [
+                a[:, steps if a.shape[1] > 1 else everything, samples if a.shape[2] > 1 else everything] for a in arrays
+            ]
+
+        source, start = self.source, slice(steps.start, steps.start)
+        Xi = [source.history(index, start, samples, past) for index in range(len(source.inputs))]
+        source = Source(cut(source.inputs), Xi, [a[:, :, samples] for a in source.layer_states], source.pipelines)
+        return Examples(source, cut(self.targets), self.error_weights and cut(self.error_weights), cut(self.subsets))
 
 
 class Block(NamedTuple):
@@ -61,10 +86,11 @@ def lay_out(
     run: Compiled, weights: Sequence[Array], examples: Examples, dtype: Any, in_time: bool = False
 ) -> list[Subset]:
     """Where no layer remembers anything, each time step becomes a sample of its own, unless `in_time`."""
+    examples = Examples.from_arrays(examples.arrays(), examples.source.pipelines)
     _, steps, samples = examples.targets[0].shape
     whole_series = in_time or run.plan.memory > 0
     inputs: dict[bytes, tuple[list[Array], list[Array], list[Array] | None]] = {}
-    subsets = []
+    subsets: list[Subset] = []
     for members in examples.subsets:
         used = np.broadcast_to(members.any(axis=0), (steps, samples))
         if whole_series:
@@ -118,7 +144,7 @@ def _inputs(
 
 
 def _gather(
-    history: Array, pipeline: Any, delays: Sequence[int], t: Array, q: Array, dtype: Any, columns: int
+    history: Array, pipeline: Pipeline, delays: Sequence[int], t: Array, q: Array, dtype: Any, columns: int
 ) -> tuple[Array, bool]:
     size = len(pipeline.apply(np.zeros((len(history), 0))))
     tap = np.empty((len(t), size * len(delays)), dtype).T

@@ -19,7 +19,7 @@ _STATE_ORDER = ("epoch", "time", "perf", "vperf", "tperf", "mu", "gradient", "ga
 Row = dict[str, float]
 
 
-class CannotContinue(Exception):
+class CannotContinue(NNBoxError):
     """Raised inside a pass to end training with the best weights so far. Its text is the stop reason."""
 
 
@@ -84,7 +84,7 @@ class Loop:
         self.network_with = network_with
         self._rows: list[Row] = []
         self._fails = 0
-        self.stop = ""
+        self.stop, self.was_cut_short = "", False
         self.best: _Best
 
     def run(self, steps: Steps, watchers: Sequence[Watcher]) -> Progress:
@@ -94,15 +94,16 @@ class Loop:
             while not self.stop:
                 with np.errstate(all="ignore"):
                     if (step := next(steps, None)) is None:
-                        raise CannotContinue("The training function has finished.")
+                        raise CannotContinue("The training function yields no more steps.")
                     row, stop = self._evaluate(step, time.perf_counter() - started)
                 progress = Progress(self, step.w, row)
                 wishes = [watcher(progress) for watcher in watchers]
                 self.stop = USER_STOP if any(wishes) else stop
         except (KeyboardInterrupt, CannotContinue) as reason:
             if not self._rows:
-                raise reason if isinstance(reason, KeyboardInterrupt) else NNBoxError(str(reason)) from None
-            self.stop = str(reason) if isinstance(reason, CannotContinue) else USER_STOP
+                raise
+            self.was_cut_short = isinstance(reason, CannotContinue)
+            self.stop = str(reason) if self.was_cut_short else USER_STOP
         return Progress(self, self.best.w, self.best.row)
 
     def _evaluate(self, step: Step, elapsed: float) -> tuple[Row, str]:
@@ -125,7 +126,8 @@ class Loop:
             self._fails += self._validates and measured and score > best.score
         if self._validates or step.gradient is not None:
             row["val_fail"] = self._fails
-        self.best, _ = best, self._rows.append(row)
+        self._rows.append(row)
+        self.best = best
         return row, stop or "Validation stop." * (0 < self._limits["max_fail"] <= self._fails)
 
     def _stop_reason(self, row: Row, step: Step) -> str:
@@ -150,7 +152,9 @@ class Loop:
         masks = {name: fields.pop(name) for name in ("trainMask", "valMask", "testMask")}
         return TrainingRecord(
             fields | {"stop": self.stop, "num_epochs": len(rows) - 1} | masks,
-            best_epoch=best["epoch"], goal=self._limits["goal"], states=states,
+            best_epoch=best["epoch"],
+            goal=self._limits["goal"],
+            states=states,
             **{name: np.array([row.get(name, math.nan) for row in rows]) for name in states},
             **{f"best_{name}": best[name] for name in ("perf", "vperf", "tperf")},
         )

@@ -1,7 +1,7 @@
 """One call of `train` or `adapt`, from the user's data to the changed network."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -17,14 +17,16 @@ from nnbox.functions.division import Division
 from nnbox.model.configuring import configure_if_needed
 from nnbox.model.initialising import wake_zero_layers
 from nnbox.model.planning import check_wiring, compiled
-from nnbox.model.simulating import last_states, read_inputs, source_of
+from nnbox.model.simulating import read_inputs, source_of
 from nnbox.model.state import NetworkState
+from nnbox.model.states import final_states
 from nnbox.optim import descent, directions, marquardt, rprop, scg, stochastic  # noqa: F401  (they register)
 from nnbox.optim.problem import Trainer
 from nnbox.params import Struct
 from nnbox.signals import Signals, check_paired, read, read_error_weights
 from nnbox.stream import Stream
 from nnbox.training.checks import affordable_threads, check_targets, check_weights, chosen_trainer
+from nnbox.training.cluster import Shards
 from nnbox.training.dividing import divide, divided_extent, subset_masks
 from nnbox.training.layout import Examples
 from nnbox.training.loop import DIVERGED, Loop, Watcher
@@ -32,12 +34,10 @@ from nnbox.training.objective import BatchObjective, FreeWeights, Objective, lea
 from nnbox.training.record import TrainingRecord
 from nnbox.training.rules import Teacher
 from nnbox.training.scoring import Scoring, target_ranges
-from nnbox.training.workload import TRAIN, Job, Sums, Weights, Workload
+from nnbox.training.workload import TRAIN, Job, Sums, Workload
 
 # Blocks for J'J hold a Jacobian as well as the data, and are worth a thread at a smaller size.
 _COLUMNS_FOR_SQUARES = 1024
-
-Placement = Callable[[Job, Weights, Examples], Sums]
 
 
 class Data(NamedTuple):
@@ -136,9 +136,14 @@ def _header(
         return Cell.from_signals(np.split(spread, np.cumsum([len(array) for array in t.arrays])[:-1]))
 
     return {
-        "trainFcn": net.trainFcn, "trainParam": Struct(net.trainParam), "performFcn": net.performFcn,
-        "performParam": Struct(net.performParam), "derivFcn": net.derivFcn, "divideFcn": divided_by,
-        "divideMode": net.divideMode, "divideParam": Struct(net.divideParam if divided_by == net.divideFcn else {}),
+        "trainFcn": net.trainFcn,
+        "trainParam": Struct(net.trainParam),
+        "performFcn": net.performFcn,
+        "performParam": Struct(net.performParam),
+        "derivFcn": net.derivFcn,
+        "divideFcn": divided_by,
+        "divideMode": net.divideMode,
+        "divideParam": Struct(net.divideParam if divided_by == net.divideFcn else {}),
         **division._asdict(),
         **dict(zip(("trainMask", "valMask", "testMask"), map(as_cell, masks), strict=True)),
     }
@@ -150,11 +155,11 @@ def train_in_place(
     stream: Stream,
     dtype: Any = np.float64,
     watchers: Sequence[Watcher] = (),
-    place: Placement = Workload,
+    client: Any = None,
 ) -> TrainingRecord:
     with net._editing(), ExitStack() as stack:
         trainer, limits = chosen_trainer(net), net.trainParam
-        if place is not Workload and trainer.kind in ("batches", "rules"):
+        if client and trainer.kind in ("batches", "rules"):
             raise NNBoxError(f'{trainer.name} learns sample by sample, so it cannot use a cluster. Try "trainscg".')
         source, t = made_ready(net, data, stream)
         job, free = _job(net, t, dtype, by_rules=trainer.kind == "rules")
@@ -175,7 +180,8 @@ def train_in_place(
         # Small batches leave the cores to BLAS. Everything else runs on nnbox's threads, for the same sums on any.
         if trainer.kind != "batches":
             stack.enter_context(own_threads())
-        sums = place(job, free.matrices(free.start), Examples(source, t.arrays, read_error_weights(data.EW, t), masks))
+        work = job, free.matrices(free.start), Examples(source, t.arrays, read_error_weights(data.EW, t), masks)
+        sums: Sums = Shards(client, *work) if client else Workload(*work)
         _report_unknowns(sums, t)
 
         def network_with(w: Array, template: NetworkState = net.copy()) -> NetworkState:  # noqa: B008
@@ -193,6 +199,8 @@ def train_in_place(
         result = loop.run(trainer.run(objective, start, **trainer.keywords(limits)), watchers)
         if result.epoch:
             free.store(loop.best.w, net)
+    if loop.was_cut_short:
+        warn(f"Training ended early, and kept epoch {result.epoch}. {loop.stop}")
     if loop.stop == DIVERGED:
         warn(_divergence_advice(net, job, loop.record()))
     return loop.record()
@@ -242,7 +250,7 @@ def adapt_in_place(net: NetworkState, data: Data, stream: Stream) -> Adaptation:
     return Adaptation(
         t.like(Y),
         t.like([target - y for target, y in zip(t.arrays, Y, strict=True)]),
-        last_states(source.input_states, source.inputs, plan.input_delay),
+        final_states(source.input_states, source.inputs, plan.input_delay),
         Cell.from_signals(Af, plan.layer_delay),
         Struct(timesteps=np.arange(t.steps), perf=perf),
     )

@@ -46,7 +46,7 @@ class Sums(Protocol):
 def added(terms: Any) -> Any:
     """The sum of tuples of numbers and fresh arrays, item by item and in order, in float64."""
     terms = iter(terms)
-    totals = [np.asarray(x, float) if isinstance(x, np.ndarray) else x for x in next(terms)]
+    totals = [np.require(x, float, "W") if isinstance(x, np.ndarray) else x for x in next(terms)]
     for term in terms:
         for k, value in enumerate(term):
             totals[k] += value
@@ -59,7 +59,7 @@ class Workload:
         self.subsets = lay_out(job.run, weights, examples, job.dtype, job.in_time)
         self.counts: Sequence[int] = [int(subset.counts.sum()) for subset in self.subsets]
         self.dropped = sum(subset.dropped for subset in self.subsets)
-        self.windows = [windows(self.plan, *subset.counts.shape, job.columns) for subset in self.subsets]
+        self.windows = [windows(self.plan, len(s.counts), s.counts.shape[1], job.columns) for s in self.subsets]
         self._outputs = list(enumerate(zip(self.plan.outputs, job.run.output_pipelines, strict=True)))
 
     def total(self, task: Callable[[Block], Any], which: int = TRAIN, chosen: Any = None) -> Any:
@@ -97,6 +97,8 @@ class Workload:
         return loss, gradient(self.plan, weights, trace, self.seeds(block, outputs, share))
 
     def gradient(self, weights: Weights) -> tuple[float, Array]:
+        if not self.counts[TRAIN]:  # a shard may hold no training sample
+            return 0.0, np.zeros(self.plan.weight_count)
         return self.total(lambda block: self.block_gradient(weights, block))
 
     def block_descend(self, weights: Weights, block: Block, rate: float) -> float:
@@ -111,10 +113,12 @@ class Workload:
 
     def normal_equations(self, weights: Weights) -> tuple[float, Array, Array]:
         """The sum of squared errors, J'J and J'e. Error weights and normalization are inside J and e."""
+        if not self.counts[TRAIN]:
+            return 0.0, np.zeros((self.plan.weight_count,) * 2), np.zeros(self.plan.weight_count)
         dtype, sizes = self.job.dtype, self.job.run.output_sizes
         readouts = [pipeline.pullback(np.eye(sizes[k])).T.astype(dtype) for k, (_, pipeline) in self._outputs]
 
-        def task(block: Block) -> tuple[float, Array, Array]:
+        def task(block: Block) -> tuple[Any, ...]:
             trace, outputs, loss = self.scored(weights, block)
             scales = [self._error_scale(k, block) for k in range(len(outputs))]
             errors = [

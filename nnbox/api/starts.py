@@ -1,0 +1,137 @@
+"""The commonest outer loop: train from several starts and sizes, and keep the best."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.api.core import Network
+from nnbox.api.verbs import NotANetwork, Trained, copy_of, train
+from nnbox.arguments import omitted, refuse_set, whole, wholes
+from nnbox.errors import NNBoxError, counted
+from nnbox.model.initialising import initialise
+from nnbox.model.parts import Layer
+from nnbox.stream import Stream, stream_for
+from nnbox.training.checks import chosen_trainer
+from nnbox.training.cluster import client_for, results_of
+from nnbox.training.dividing import divide, divided_extent
+from nnbox.training.loop import USER_STOP
+from nnbox.training.record import TrainingRecord
+from nnbox.training.session import Data, made_ready
+
+
+class Run(NamedTuple):
+    hiddenSizes: list[int]
+    seed: int
+    best_vperf: float
+    num_epochs: int
+
+
+class _Best(NamedTuple):
+    net: Network
+    tr: TrainingRecord
+    runs: list[Run]
+
+
+class Best(NotANetwork, _Best):
+    instead_of_a_network = (
+        "This is what nn.trainBest returns, not a network: write `net, tr, runs = nn.trainBest(...)`."
+    )
+
+
+def _hidden_layers(net: Network) -> list[Layer]:
+    return [layer for layer, output in zip(net.layers, net.outputs, strict=True) if not output]
+
+
+def _with_sizes(net: Network, sizes: Any) -> Network:
+    hidden, sizes = _hidden_layers(net := net.copy()), wholes(sizes, "Each of hiddenSizes", low=1)
+    if len(sizes) != len(hidden):
+        raise NNBoxError(f"The network has {counted(len(hidden), 'hidden layer')}, so {list(sizes)} does not fit it.")
+    for layer, size in zip(hidden, sizes, strict=True):
+        layer.size = size
+    return net
+
+
+def _restarted(net: Network, seed: int) -> Network:
+    """New weights in place, with the division that `init` would forget."""
+    initialise(net, Stream(seed))
+    return net
+
+
+def _share_division(net: Network, data: Data, stream: Stream) -> Network:
+    """The network configured and divided once, for every run to start from."""
+    chosen_trainer(net)
+    _, t = made_ready(_restarted(net, 0), data, Stream(0))
+    extent = divided_extent(net.divideMode, sum(map(len, t.arrays)), t.steps, t.samples)
+    if not len(divide(net, math.prod(extent), stream)[1].valInd):
+        raise NNBoxError('trainBest compares on the validation set, which is empty. Set net.divideFcn = "dividerand".')
+    return net
+
+
+def _one_run(net: Network, seed: int, data: Data, precision: str) -> Trained:
+    net = _restarted(net.copy(), seed)
+    # With max_fail 0, trainbr would train on the validation set too.
+    net.trainParam.update({"showWindow": False, "max_fail": net.trainParam.max_fail or math.inf})
+    return train(net, *data, seed=seed, precision=precision)
+
+
+def _results(client: Any, jobs: list[tuple[Network, int]], data: Data, precision: str) -> Iterator[Trained]:
+    if client is None:
+        yield from (_one_run(net, seed, data, precision) for net, seed in jobs)
+        return
+    (sent,) = client.scatter([data], broadcast=True, hash=False)
+    futures = [client.submit(_one_run, net, seed, sent, precision, pure=False) for net, seed in jobs]
+    yield from (results_of(client, [future])[0] for future in futures)
+
+
+def trainBest(
+    net: Network,
+    X: Any,
+    T: Any,
+    Xi: Any = None,
+    Ai: Any = None,
+    EW: Any = None,
+    *,
+    starts: int = 5,
+    hiddenSizes: Any = None,
+    seed: Any = None,
+    precision: str = "double",
+    useParallel: Any = False,
+) -> Best:
+    """Train from several random starts, and return `net, tr, runs` for the best validation performance.
+
+    `hiddenSizes` lists the sizes to try, such as `[5, 10]`, or `[[5, 5], [10, 5]]` for two hidden layers; each gets
+    all the starts. Every run has the same division, so the test set stays unseen. `runs` has a line for each.
+    With `useParallel` the runs are spread over a Dask cluster, and the result is the same.
+
+    >>> net = nn.fitnet()
+    >>> net.trainParam.update({"epochs": 20, "showWindow": False})
+    >>> net, tr, runs = nn.trainBest(net, *nn.simplefit_dataset(), starts=2, hiddenSizes=[1, 8])
+    >>> net.layers[0].size, len(runs)
+    (8, 4)
+    """
+    from tqdm import tqdm
+
+    refuse_set(hiddenSizes, "hiddenSizes")
+    net, data, stream = copy_of(net), Data(X, T, Xi, Ai, EW), stream_for(seed)
+    own_sizes = [layer.size for layer in _hidden_layers(net)]
+    candidates = [own_sizes] if omitted(hiddenSizes) else hiddenSizes if np.iterable(hiddenSizes) else [hiddenSizes]
+    candidates = list(candidates)
+    shared = _share_division(_with_sizes(net, candidates[0]), data, stream)
+    seeds = (1 + stream.below(2**31, whole(starts, "starts", low=1))).tolist()
+    jobs = [(_with_sizes(shared, sizes), start) for sizes in candidates for start in seeds]
+
+    best, runs = None, []
+    with client_for(useParallel) as client:
+        results = zip(_results(client, jobs, data, precision), jobs, strict=True)
+        for result, (_, start) in tqdm(results, "trainBest", len(jobs), disable=not net.trainParam.showWindow):
+            sizes = [layer.size for layer in _hidden_layers(result.net)]
+            runs.append(Run(sizes, start, result.tr.best_vperf, result.tr.num_epochs))
+            if best is None or result.tr.best_vperf < best.tr.best_vperf or math.isnan(best.tr.best_vperf):
+                best = result
+            if result.tr.stop == USER_STOP:
+                break
+    assert best
+    best.net.trainParam = net.trainParam
+    return Best(best.net, best.tr, runs)

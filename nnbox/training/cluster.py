@@ -1,0 +1,148 @@
+"""Training on a Dask cluster: shards of the samples stay on the workers, and only weights and sums travel."""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from nnbox.arguments import Array, omitted, switch
+from nnbox.engine.blas import own_threads
+from nnbox.engine.blocks import even_parts
+from nnbox.extras import require
+from nnbox.training.layout import Examples
+from nnbox.training.loop import CannotContinue
+from nnbox.training.workload import Job, Weights, Workload, added
+
+# How long a cluster may have no worker at all, in seconds, and how often lost shards are placed anew for one pass.
+PATIENCE, _ATTEMPTS = 30.0, 3
+_MOST_SHARDS_PER_THREAD = 4
+
+
+@contextmanager
+def client_for(useParallel: Any) -> Iterator[Any]:
+    """The user's Dask client, one on a new local cluster for True, or None."""
+    if hasattr(useParallel, "scheduler_info"):
+        with useParallel.as_current():  # configuring on Dask arrays then happens on the cluster too
+            yield useParallel
+    elif omitted(useParallel) or not switch(useParallel, "useParallel, unless it is a Dask client,"):
+        yield None
+    else:
+        # Workers inside this process need no `if __name__ == "__main__"` in the user's script, and no port on which
+        # another user of the machine could hand them code.
+        distributed = require("distributed", "parallel")
+        with (
+            own_threads() as threads,
+            distributed.LocalCluster(
+                n_workers=threads,
+                threads_per_worker=1,
+                processes=False,
+                memory_limit=None,
+                dashboard_address=None,
+                worker_dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            ) as cluster,
+            distributed.Client(cluster, set_as_default=False) as client,
+            client.as_current(),
+        ):
+            yield client
+
+
+def live_threads(client: Any) -> int:
+    """The number of worker threads, once there is one."""
+    deadline = time.monotonic() + PATIENCE
+    while not (threads := sum(client.nthreads().values())):
+        if time.monotonic() > deadline:
+            raise CannotContinue("The cluster has no workers.")
+        time.sleep(0.1)
+    return threads
+
+
+def results_of(client: Any, futures: Sequence[Any]) -> list[Any]:
+    """Like `client.gather`, which would wait for ever on a cluster that has lost all its workers."""
+    for future in futures:
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(timeout=1)
+            if not future.done():
+                live_threads(client)
+    return client.gather(list(futures))
+
+
+class _Shard(Workload):
+    def __sizeof__(self) -> int:
+        """Told how large a shard is, Dask brings the work to it and never the other way round."""
+        return sum(array.nbytes for subset in self.subsets for array in (*subset.taps, *subset.targets))
+
+
+class _Whole:
+    """A value that Dask passes on as it is, where it would search a tuple or a list for tasks."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _make_shard(settled: _Whole, arrays: list[list[Array]]) -> _Shard:
+    job, weights = settled.value
+    return _Shard(job, weights, Examples.from_arrays(arrays, job.run.input_pipelines))
+
+
+def _ask(shard: _Shard, question: _Whole) -> Any:
+    name, arguments = question.value
+    return getattr(shard, name)(*arguments) if arguments else (*shard.counts, shard.dropped)
+
+
+class Shards:
+    """The `Sums` of workloads on a cluster."""
+
+    def __init__(self, client: Any, job: Job, weights: Weights, examples: Examples) -> None:
+        self._client, self._examples, self._plan = client, examples, job.run.plan
+        self._settled, self._shards = _Whole((job, weights)), list[Any]()
+        *counts, self.dropped = self._total("counts")
+        self.counts: Sequence[int] = counts
+
+    def _place(self) -> list[Any]:
+        import dask
+
+        _, steps, samples = self._examples.targets[0].shape
+        threads = live_threads(self._client)
+        chunks = max(getattr(array, "npartitions", 1) for group in self._examples.arrays() for array in group)
+        count = min(max(threads, chunks), threads * _MOST_SHARDS_PER_THREAD)
+        # A series can be cut in time only where no layer remembers anything.
+        if samples < count and not self._plan.memory:
+            parts = [(part, slice(0, samples)) for part in even_parts(steps, -(-steps // count))]
+        else:
+            parts = [(slice(0, steps), part) for part in even_parts(samples, -(-samples // count))]
+        workers, shards = list(self._client.nthreads()), []
+        for k, (times, series) in enumerate(parts):
+            arrays = self._examples.part(times, series, self._plan.input_delay).arrays()
+            if any(dask.is_dask_collection(array) for group in arrays for array in group):
+                shards.append(self._client.compute(dask.delayed(_make_shard)(self._settled, arrays)))
+            else:
+                (sent,) = self._client.scatter([arrays], workers=[workers[k % len(workers)]], hash=False)
+                shards.append(self._client.submit(_make_shard, self._settled, sent, pure=False))
+        return shards
+
+    def _total(self, name: str, *arguments: Any) -> Any:
+        from distributed import KilledWorker
+
+        for _ in range(_ATTEMPTS):
+            # A dead worker takes its shards with it, but the caller can still supply them.
+            with suppress(CancelledError, KilledWorker, OSError):
+                self._shards = self._shards or self._place()
+                question = _Whole((name, arguments))
+                futures = [self._client.submit(_ask, shard, question, pure=False) for shard in self._shards]
+                return added(results_of(self._client, futures))
+            self._shards = []
+            if self._client.status != "running":
+                break
+        raise CannotContinue("The cluster keeps losing workers or cannot be reached.")
+
+    def losses(self, weights: Weights, subsets: Sequence[int]) -> Sequence[float]:
+        return self._total("losses", weights, subsets)
+
+    def gradient(self, weights: Weights) -> tuple[float, Array]:
+        return self._total("gradient", weights)
+
+    def normal_equations(self, weights: Weights) -> tuple[float, Array, Array]:
+        return self._total("normal_equations", weights)

@@ -1,0 +1,125 @@
+"""Training on a real cluster of worker processes on this machine."""
+
+import os
+import signal
+
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from topologies import random_case
+
+import nnbox as nn
+from nnbox.training import cluster
+
+pytestmark = pytest.mark.xdist_group("cluster")
+
+
+def two_workers():
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **loopback)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as workers, Client(workers, set_as_default=False) as client:
+        yield client
+
+
+def quick(net, epochs=3):
+    net.trainParam.update({"epochs": epochs, "showWindow": False, "max_fail": 100})
+    return net
+
+
+def assert_same_run(remote, local):
+    assert_allclose(nn.getwb(remote.net), nn.getwb(local.net), rtol=1e-6, atol=1e-8)
+    assert_array_equal(remote.tr.trainInd, local.tr.trainInd)
+    for row in "perf", "vperf", "tperf":
+        assert_allclose(remote.tr[row], local.tr[row], rtol=1e-7)
+
+
+@pytest.mark.parametrize("trainFcn", ["traingdx", "trainrp", "trainscg", "traincgb", "trainbfg", "trainlm", "trainbr"])
+def test_a_cluster_gives_the_local_result(client, trainFcn):
+    net, data = quick(nn.fitnet(4, trainFcn)), nn.bodyfat_dataset()
+    assert_same_run(nn.train(net, *data, seed=1, useParallel=client), nn.train(net, *data, seed=1))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_topologies_give_the_local_result(client, seed):
+    net, *data = random_case(seed, samples=5)
+    net = quick(net)
+    net.divideFcn, net.divideMode = "divideblock", "sample"
+    data.append(nn.rand(1, 5))
+    assert_same_run(nn.train(net, *data, useParallel=client), nn.train(net, *data))
+
+
+def test_one_long_series_is_cut_in_time(client):
+    net = quick(nn.narxnet([0, 3], [1, 2], 3))
+    Xs, Xi, Ai, Ts = nn.preparets(net, nn.rand(1, 200), {}, nn.rand(1, 200))
+    assert_same_run(nn.train(net, Xs, Ts, Xi, Ai, seed=1, useParallel=client), nn.train(net, Xs, Ts, Xi, Ai, seed=1))
+
+
+def test_dask_arrays_are_only_ever_computed_on_the_workers(client):
+    x, t = nn.bodyfat_dataset()
+    x[2, 5], caller = np.nan, os.getpid()
+
+    def on_a_worker(block):
+        assert os.getpid() != caller or not block.size
+        return block
+
+    lazy_x, lazy_t = (da.from_array(a, chunks=(-1, 60)).map_blocks(on_a_worker, meta=a[:0, :0]) for a in (x, t))
+    net = quick(nn.fitnet(4))
+    net.input.processFcns = ["fixunknowns", "mapstd", "processpca", "mapminmax"]
+    local = nn.train(net, x, t, seed=1)
+    assert_same_run(nn.train(net, lazy_x, lazy_t, seed=1, useParallel=client), local)
+    assert_same_run(nn.train(net, da.from_array(x), da.from_array(t), seed=1), local)
+
+
+def test_true_starts_a_local_cluster():
+    net, data = quick(nn.fitnet(4)), nn.bodyfat_dataset()
+    assert_same_run(nn.train(net, *data, seed=1, useParallel="yes"), nn.train(net, *data, seed=1))
+
+
+def test_a_mistake_found_on_a_worker_reaches_the_user(client):
+    x, t = nn.bodyfat_dataset()
+    x[0, 0] = np.inf
+    with pytest.raises(nn.NNBoxError, match="hold Inf"):
+        nn.train(quick(nn.fitnet(4)), x, t, useParallel=client)
+    with pytest.raises(nn.NNBoxError, match="cannot use a cluster"):
+        nn.train(quick(nn.fitnet(4, "trainadam")), x, t, useParallel=client)
+
+
+def test_the_best_of_several_starts_is_the_same_on_a_cluster(client):
+    net, data, options = quick(nn.fitnet()), nn.bodyfat_dataset(), {"starts": 2, "hiddenSizes": [2, 4], "seed": 3}
+    local, remote = nn.trainBest(net, *data, **options), nn.trainBest(net, *data, **options, useParallel=client)
+    assert remote.runs == local.runs
+    assert_array_equal(nn.getwb(remote.net), nn.getwb(local.net))
+
+
+def test_training_outlives_a_killed_worker():
+    net, data = quick(nn.fitnet(4), epochs=6), nn.bodyfat_dataset()
+    with two_workers() as workers, Client(workers, set_as_default=False) as client:
+        victim = min(client.run(os.getpid).values())
+
+        def kill(progress):
+            if progress.epoch == 2:
+                os.kill(victim, signal.SIGKILL)
+
+        remote = nn.train(net, *data, seed=1, useParallel=client, callback=kill)
+    assert_same_run(remote, nn.train(net, *data, seed=1))
+
+
+def test_losing_every_worker_keeps_the_best_weights(monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE", 0.5)
+    net, data = quick(nn.fitnet(4), epochs=6), nn.bodyfat_dataset()
+    with two_workers() as workers, Client(workers, set_as_default=False) as client:
+
+        def close_workers(progress):
+            if progress.epoch == 2:
+                for worker in workers.workers.values():
+                    workers.sync(worker.close)
+
+        with pytest.warns(nn.NNBoxWarning, match="ended early.*no workers"):
+            remote = nn.train(net, *data, seed=1, useParallel=client, callback=close_workers)
+    assert_same_run(remote, nn.train(quick(net, epochs=2), *data, seed=1))
