@@ -1,0 +1,120 @@
+"""What a diagram is made of. Lengths are in points, x runs to the right and y runs down."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+Point = tuple[float, float]
+Node = tuple[Any, ...]  # starts with its kind, as in ("layer", 0)
+Link = tuple[Node, Node]
+
+
+class Rect(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def at(cls, x: float, y: float, width: float, height: float) -> Self:
+        """By its centre."""
+        return cls(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @classmethod
+    def around(cls, points: Iterable[Point]) -> Self:
+        xs, ys = zip(*points, strict=True)
+        return cls(min(xs), min(ys), max(xs), max(ys))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def corners(self) -> list[Point]:
+        return [(self.left, self.top), (self.right, self.top), (self.right, self.bottom), (self.left, self.bottom)]
+
+    def grown(self, dx: float, dy: float) -> "Rect":
+        return Rect(self.left - dx, self.top - dy, self.right + dx, self.bottom + dy)
+
+    def moved(self, dx: float, dy: float) -> "Rect":
+        return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
+
+class Box(NamedTuple):
+    """A filled shape. Here and below, `painting` gives each role its look."""
+
+    rect: Rect
+    role: str
+    node: Node | None = None  # which this box stands for
+
+
+class Label(NamedTuple):
+    """One line of text."""
+
+    rect: Rect
+    role: str
+    text: str
+
+
+class Line(NamedTuple):
+    points: list[Point]
+    role: str
+    arrow: bool = False
+    link: Link | None = None  # which this line stands for
+    strength: float = 0  # of a single weight, from -1 to 1
+
+
+@dataclass
+class Drawing:
+    boxes: list[Box] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+
+    def add(self, other: "Drawing", dx: float = 0, dy: float = 0) -> None:
+        self.boxes += [box._replace(rect=box.rect.moved(dx, dy)) for box in other.boxes]
+        self.labels += [label._replace(rect=label.rect.moved(dx, dy)) for label in other.labels]
+        self.lines += [line._replace(points=[(x + dx, y + dy) for x, y in line.points]) for line in other.lines]
+
+    def bounds(self) -> Rect:
+        rects = [box.rect for box in self.boxes] + [label.rect for label in self.labels]
+        points = [corner for rect in rects for corner in rect.corners]
+        return Rect.around(points + [point for line in self.lines for point in line.points] or [(0, 0)])
+
+
+@dataclass
+class Card(Drawing):
+    """The picture of one node, drawn around its own origin, which the layout then puts at (x, y)."""
+
+    outlet: Point = (0, 0)
+    inlets: dict[Node, Point] = field(default_factory=dict)  # by the node that the wire comes from
+    margin: float = 12  # kept free above and below
+    column: int = 0
+    x: float = 0
+    y: float = math.nan
+
+    @cached_property
+    def extent(self) -> Rect:
+        """The room that the finished card takes, around its origin."""
+        return self.bounds().grown(0, self.margin)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The heights that it takes in its column."""
+        return self.y + self.extent.top, self.y + self.extent.bottom
+
+    def locate(self, point: Point) -> Point:
+        return self.x + point[0], self.y + point[1]

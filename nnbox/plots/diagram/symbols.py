@@ -1,0 +1,94 @@
+"""The small pictures that both styles use: a transfer function's own curve, and the key under a diagram."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.functions.transfer import TRANSFER, Transfer
+from nnbox.plots.diagram.labels import stacked, width_of
+from nnbox.plots.diagram.shapes import Box, Drawing, Line, Link, Rect
+
+_WIRE_MEANINGS = {
+    "open": "open loop: the target is fed back as an input",
+    "fault": "a loop with no delay, which cannot run",
+}
+_SAMPLE_COLUMN = np.array([[0.9], [2.0], [0.2], [1.3]])
+
+
+def transfer_plot(layer: dict[str, Any], area: Rect) -> Drawing:
+    """The function's curve over its axis; bars where it mixes the neurons, as softmax does; "?" where it is unknown."""
+    if layer["transferFcn"] in TRANSFER:
+        transfer = TRANSFER[layer["transferFcn"]]
+        try:
+            with np.errstate(all="ignore"):
+                return _plot(transfer, transfer.keywords(layer["transferParam"]), area)
+        except (ArithmeticError, LookupError, ValueError):
+            pass  # a user's function that only takes its own layer's size, or that has no finite value here
+    return Drawing(labels=stacked([("note", "?")], area.x, area.y))
+
+
+def _plot(transfer: Transfer, parameters: dict[str, Any], area: Rect) -> Drawing:
+    def run(n: Array) -> Array:
+        return np.asarray(transfer.run(n.copy(), **parameters), dtype=float)
+
+    def heights(a: Array) -> tuple[list[float], Line]:
+        low, high = min(0, np.nanmin(a)), max(0, np.nanmax(a))
+        zero, *ys = np.interp([0, *a], [low, high], [area.bottom, area.top]).tolist()
+        return ys, Line([(area.left, zero), (area.right, zero)], "axis")
+
+    column = run(_SAMPLE_COLUMN)[:, 0]
+    if not np.allclose(column[0], run(_SAMPLE_COLUMN[[0, 0, 0, 0]])[0], equal_nan=True):
+        ys, axis = heights(column)
+        xs = np.linspace(area.left, area.right, 2 * len(ys) + 1)[1::2].tolist()
+        return Drawing(
+            lines=[axis, *(Line([(x, axis.points[0][1]), (x, y)], "bar") for x, y in zip(xs, ys, strict=True))]
+        )
+
+    reach = 1.6 * max((abs(end) for end in transfer.active if np.isfinite(end) and end), default=2)
+    a = run(np.linspace(-reach, reach, 65)[None])[0]
+    sizes = np.sort(abs(a[np.isfinite(a)]))
+    # A pole, as netinv has, would flatten the rest of the curve.
+    is_pole = sizes.size < a.size and sizes[-1] > 4 * np.median(sizes)
+    shown = abs(a) <= (4 * np.median(sizes) if is_pole else sizes[-1])
+    ys, axis = heights(np.where(shown, a, np.nan))
+    xs = np.linspace(area.left, area.right, len(a)).tolist()
+    pieces = np.ma.clump_unmasked(np.ma.masked_array(a, ~shown))
+    return Drawing(lines=[axis, *(Line(list(zip(xs[piece], ys[piece], strict=True)), "curve") for piece in pieces)])
+
+
+def open_loops(graph: Any) -> dict[Link, str]:
+    """A wire from each output whose target is also an input, to that input."""
+    repeated = graph.nodes(data="feedbackOutput")
+    return {(("output", layer), node): "open" for node, layer in repeated if layer is not None}
+
+
+def wire_role(delays: list[int], runs_back: bool) -> str:
+    return "wire" if not runs_back else "fault" if 0 in delays else "feedback"
+
+
+def line_sample(role: str) -> Drawing:
+    return Drawing(lines=[Line([(0, 0), (20, 0)], role)])
+
+
+def box_sample(role: str) -> Drawing:
+    return Drawing([Box(Rect.at(0, 0, 8, 11), role)])
+
+
+def add_key(drawing: Drawing, entries: Iterable[tuple[Drawing, str]]) -> None:
+    """Explain samples, and any unusual wires, in centred lines under the drawing."""
+    roles = {line.role for line in drawing.lines}
+    wires = [(line_sample(role), meaning) for role, meaning in _WIRE_MEANINGS.items() if role in roles]
+    bounds = drawing.bounds()
+    rows: list[Drawing] = []
+    for sample, meaning in [*entries, *wires]:
+        entry, width = Drawing(), width_of("note", meaning)
+        entry.add(sample, -sample.bounds().left)
+        entry.labels += stacked([("note", meaning)], entry.bounds().right + 6 + width / 2, 0)
+        if rows and (left := rows[-1].bounds().right + 20) + entry.bounds().width <= bounds.width:
+            rows[-1].add(entry, left)
+        else:
+            rows.append(entry)
+    for k, row in enumerate(rows):
+        drawing.add(row, bounds.x - row.bounds().x, bounds.bottom + 20 + 16 * k)
