@@ -22,6 +22,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends import backend_registry
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from nnbox.errors import NNBoxError
 from nnbox.files import PathLike, replacing
@@ -31,6 +32,7 @@ Size = tuple[float, float]
 _FORMATS = ("svg", "png", "pdf")
 _DOTS_PER_INCH, _MOST_DOTS = 200, 12_000
 _unseen: weakref.WeakSet[Figure] = weakref.WeakSet()
+_finished: weakref.WeakSet[Axes] = weakref.WeakSet()
 
 
 def screen() -> Literal["window", "notebook", "none"]:
@@ -48,6 +50,19 @@ def blank(size: Size, layout: Any = "constrained") -> Figure:
     figure = Figure(size, facecolor=PAPER, layout=layout)
     FigureCanvasAgg(figure)
     return figure
+
+
+def current_axes() -> Axes | None:
+    """pyplot's current axes, unless there are none or they hold one of nnbox's finished pictures."""
+    plt = sys.modules.get("matplotlib.pyplot")
+    if plt is None or threading.current_thread() is not threading.main_thread() or not plt.get_fignums():
+        return None
+    return plt.gca() if plt.gcf().axes and plt.gca() not in _finished else None
+
+
+def dpi_on_screen(size: Size) -> float:
+    """The resolution at which a window of this size still fits on a laptop's screen."""
+    return min(matplotlib.rcParams["figure.dpi"], 1400 / size[0], 880 / size[1])
 
 
 def save(figure: Figure, file: PathLike) -> None:
@@ -90,6 +105,8 @@ class Canvas:
             ax = (_pyplot_figure(name, size, layout) if in_pyplot else blank(size, layout)).add_subplot()
         self.ax = ax
         self.figure: Figure = ax.get_figure(root=True)  # type: ignore[assignment]
+        if self.is_new and isinstance(engine := self.figure.get_layout_engine(), ConstrainedLayoutEngine):
+            engine.set(w_pad=0.08, h_pad=0.08)
 
     def panels(self, rows: int, columns: int, count: int | None = None, **grid: Any) -> list[Axes]:
         """Divide the axes into a grid, and return its first `count` panels, row by row."""
@@ -120,6 +137,8 @@ class Canvas:
             return
         if self._file is not None:
             save(self.figure, self._file)
+        if self.is_new and in_pyplot and not self._is_layered:
+            _finished.update(self.figure.axes)
         if in_pyplot:
             self._show()
         elif self.is_new and "ipykernel" in sys.modules and screen() == "notebook":
@@ -158,7 +177,8 @@ def _pyplot_figure(name: str, size: Size, layout: Any) -> Figure:
         if list(figure.get_size_inches()) == list(matplotlib.rcParams["figure.figsize"]):
             figure.set_size_inches(size)
         return figure
-    figure = plt.figure(figsize=size, facecolor=PAPER, layout=layout)
+    dpi = dpi_on_screen(size) if screen() == "window" else None
+    figure = plt.figure(figsize=size, dpi=dpi, facecolor=PAPER, layout=layout)
     if figure.canvas.manager:
         figure.canvas.manager.set_window_title(name)
     return figure

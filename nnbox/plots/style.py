@@ -3,6 +3,7 @@
 It is all set on the artists themselves. matplotlib's settings belong to the user, and all threads share them.
 """
 
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -67,10 +68,15 @@ def entitle(ax: Axes, title: str, size: float = LARGE, **options: Any) -> None:
     ax.set_title(title, **lettering(title, size, ink_around(ax)), **options)
 
 
+def _wrapped(title: str, points: float) -> str:
+    letters = max(int(points / (0.55 * LARGE)), 16)
+    return title if max(map(len, title.split("\n"))) <= letters else textwrap.fill(title, letters)
+
+
 def dress(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "both") -> None:
     """Give axes their title, labels, light frame and grid ("x", "y", "both" or "")."""
     ink = ink_around(ax)
-    entitle(ax, title)
+    entitle(ax, _wrapped(title, 1.25 * ax.bbox.width * 72 / ax.figure.dpi))
     ax.set_xlabel(x, **lettering(x, colour=ink))
     ax.set_ylabel(y, **lettering(y, colour=ink))
     ax.set(facecolor=PAPER, axisbelow=True)

@@ -1,0 +1,125 @@
+"""How well outputs tell classes apart."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError, dims
+from nnbox.signals import read_pair
+
+MOST_CLASSES = 1000
+
+
+class Confusion(NamedTuple):
+    c: float
+    cm: Array
+    ind: Array
+    per: Array
+
+
+class ROC(NamedTuple):
+    tpr: Any
+    fpr: Any
+    thresholds: Any
+
+
+def check_class_targets(t: Array) -> None:
+    """Refuse targets that certainly do not have a row for each class."""
+    known = t[~np.isnan(t)]
+    if len(t) == 1 and ((known < 0) | (known > 1)).any():
+        raise NNBoxError(
+            f"One row of targets must mark two classes with 0 and 1, but t runs from {known.min():g} to "
+            f"{known.max():g}. If these are class numbers, make one-hot columns with nn.ind2vec."
+        )
+    ones = t == 1
+    by_rows = (ones.sum(axis=1) == 1).all() or (t.shape[1] == 1 and ones.sum() > 1)
+    if len(t) > max(t.shape[1], 2) and by_rows:
+        raise NNBoxError(f"t is {dims(t.shape)}, and its samples look like rows. Pass t.T and y.T.")
+    if len(t) > MOST_CLASSES:
+        raise NNBoxError(f"t has {len(t):,} rows, past the limit of {MOST_CLASSES:,} classes. Samples go in columns.")
+
+
+def winners(y: Array) -> Array:
+    """Each column's class: its largest row, or for a single row 1 from 0.5 up and 0 below."""
+    return (y[0] >= 0.5).astype(int) if len(y) == 1 else y.argmax(axis=0)
+
+
+def known_classes(t: Array, y: Array) -> tuple[Array, Array, Array]:
+    """The samples that have no NaN, with their true and predicted classes."""
+    check_class_targets(t)
+    samples = np.flatnonzero(~(np.isnan(t) | np.isnan(y)).any(axis=0))
+    t = t[:, samples]
+    if len(ties := samples[(t == t.max(axis=0)).sum(axis=0) > 1]):
+        raise NNBoxError(
+            f"Each column of t must mark one class, as nn.ind2vec makes it, but column {ties[0]} marks none or "
+            "several. Give the outputs of a network one at a time, and labels that overlap one row at a time."
+        )
+    return samples, winners(t), winners(y[:, samples])
+
+
+def class_count(t: Array) -> int:
+    return max(len(t), 2)
+
+
+def confusion_counts(true: Array, predicted: Array, classes: int) -> Array:
+    return np.bincount(true * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def _share(part: Any, whole: Any) -> Array:
+    return np.divide(part, np.maximum(whole, 1))
+
+
+def confusion(t: Any, y: Any) -> Confusion:
+    """Count how often each class is taken for each other, and return `c, cm, ind, per`.
+
+    `c` is the fraction wrong. `cm[i, j]` counts the samples of class i that were given class j, which is the
+    transpose of what `plotconfusion` draws, and `ind[i, j]` lists them. Row i of `per` holds, for class i against
+    the rest, FN/(FN+TN), FP/(TP+FP), TP/(TP+FP) and TN/(FN+TN).
+
+    A column's class is its largest row. A single row means class 1 from 0.5 up, and class 0 below. Samples with a
+    NaN are left out, so `t * tr.testMask[0]` gives the test set's figures; with none left, `c` is NaN.
+
+    >>> c, cm, ind, per = nn.confusion(nn.ind2vec([0, 1, 0, 0, 2, 1]), nn.ind2vec([0, 2, 0, 1, 2, 0]))
+    >>> c, cm.tolist(), ind[0, 0]
+    (0.5, [[2, 1, 0], [1, 0, 1], [0, 0, 1]], array([0, 2]))
+    """
+    targets, outputs = (signals.stacked() for signals in read_pair(t, y))
+    samples, true, predicted = known_classes(targets, outputs)
+    cm = confusion_counts(true, predicted, class_count(targets))
+    by_cell = np.split(samples[np.lexsort((predicted, true))], cm.cumsum()[:-1])
+    ind = np.fromiter(by_cell, object).reshape(cm.shape)
+    right, chosen = cm.diagonal(), cm.sum(axis=0)
+    missed, passed_over = cm.sum(axis=1) - right, len(samples) - chosen
+    per = _share([missed, chosen - right, right, passed_over - missed], [passed_over, chosen, chosen, passed_over])
+    return Confusion(float(np.mean(true != predicted)) if len(samples) else np.nan, cm, ind, per.T)
+
+
+def roc_curves(t: Array, y: Array) -> list[ROC]:
+    """A curve for each row of the targets."""
+    check_class_targets(t)
+    known = ~(np.isnan(t) | np.isnan(y))
+    return [_curve(t[row, kept] >= 0.5, y[row, kept]) for row, kept in enumerate(known)]
+
+
+def _curve(positive: Array, scores: Array) -> ROC:
+    values, rank = np.unique(-scores, return_inverse=True)
+    hits, alarms = (
+        np.bincount(rank[chosen] + 1, minlength=len(values) + 1).cumsum() for chosen in (positive, ~positive)
+    )
+    above_all = max(1.0, np.nextafter(scores.max(initial=0), np.inf))
+    return ROC(_share(hits, hits[-1]), _share(alarms, alarms[-1]), np.append(above_all, -values))
+
+
+def roc(t: Any, y: Any) -> ROC:
+    """The receiver operating characteristic of each class against the rest: `tpr, fpr, thresholds`.
+
+    Each is a list with an array for each class, or one array when `t` has a single row. A sample counts as positive
+    where its output is at least the threshold. The thresholds fall through every output, so that the curve runs
+    from (0, 0) to (1, 1). NaN elements are left out.
+
+    >>> nn.roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).tpr
+    array([0. , 0.5, 0.5, 1. , 1. ])
+    """
+    curves = roc_curves(*(signals.stacked() for signals in read_pair(t, y)))
+    return curves[0] if len(curves) == 1 else ROC(*map(list, zip(*curves, strict=True)))

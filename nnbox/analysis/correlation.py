@@ -1,0 +1,46 @@
+"""Whether the errors of a time-series model still hold a pattern. Each series is an array (steps, samples)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import Array
+from nnbox.errors import NNBoxError
+
+
+class Correlation(NamedTuple):
+    """The values at each lag, and the limit that about 95% of them stay within if the errors are white noise."""
+
+    lags: Array
+    values: Array
+    limit: float
+
+
+def autocorrelation(e: Array, most_lag: int) -> Correlation:
+    """The mean of e(t - lag) * e(t). At lag 0 that is the mean squared error."""
+    return _lagged_products(e, e, most_lag)
+
+
+def input_correlation(x: Array, e: Array, most_lag: int) -> Correlation:
+    """The covariance of x(t - lag) with e(t), so that a positive lag is an earlier input."""
+    return _lagged_products(x - _known_mean(x), e - _known_mean(e), most_lag)
+
+
+def _known_mean(values: Array) -> float:
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if len(known) else math.nan
+
+
+def _lagged_products(earlier: Array, later: Array, most_lag: int) -> Correlation:
+    steps, pairs = len(later), np.count_nonzero(np.isfinite(earlier) & np.isfinite(later))
+    if steps < 2 or pairs < 2:
+        raise NNBoxError("A correlation needs at least 2 time steps that are not NaN. Give a row or a Cell of steps.")
+    lags = np.arange(-min(most_lag, steps - 1), min(most_lag, steps - 1) + 1)
+    with np.errstate(all="ignore"):
+        values = [
+            _known_mean(earlier[max(-lag, 0) : steps - max(lag, 0)] * later[max(lag, 0) : steps - max(-lag, 0)])
+            for lag in lags
+        ]
+        scale = math.sqrt(_known_mean(earlier**2)) * math.sqrt(_known_mean(later**2))
+    return Correlation(lags, np.array(values), 2 * scale / math.sqrt(pairs))

@@ -1,0 +1,209 @@
+"""Plots that judge a fit: the errors, outputs against targets, and the fitted curve."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nnbox.analysis.fitting import line_through
+from nnbox.arguments import Array, whole
+from nnbox.errors import NNBoxError, counted
+from nnbox.files import PathLike
+from nnbox.model.simulating import simulate
+from nnbox.model.state import network_of
+from nnbox.plots.canvas import Canvas
+from nnbox.plots.marks import drawable, figures, marker_size, note, visible_points
+from nnbox.plots.style import GREY, INK, ORANGE, PAPER, RULE, dress, legend, tint
+from nnbox.plots.subsets import Subset, read_subsets, side_by_side, size_for
+from nnbox.signals import check_paired, read
+
+_MOST_BINS, _CURVE_POINTS, _MANY_POINTS, _MOST_STEMS = 1000, 600, 2000, 4000
+
+
+def ploterrhist(
+    *data: Any, bins: int = 20, tr: Any = None, ax: Axes | None = None, file: PathLike | None = None
+) -> Figure:
+    """Plot a histogram of errors: `ploterrhist(t - y)`, or stacked, `ploterrhist(e1, "Train", e2, "Test")`.
+
+    `tr` splits the errors as that training run did.
+
+    >>> figure = nn.ploterrhist(nn.randn(1, 200), bins=30)
+    >>> figure.axes[0].get_title()
+    'Error Histogram with 30 Bins'
+    """
+    if any(isinstance(part, str) and part.lower() == "bins" for part in data[:-1]):
+        raise NNBoxError("Name-value pairs are keywords in nnbox: write ploterrhist(e, bins=30).")
+    bins = whole(bins, "bins", 1, _MOST_BINS)
+    subsets = read_subsets(data, "ploterrhist(t - y)", tr, lambda e: [read(e, "e").stacked()], width=1, with_all=False)
+    errors = [e[~np.isnan(e)] for e in (drawable(subset.matrices[0]) for subset in subsets)]
+    edges = np.linspace(*_span(np.concatenate(errors), margin=0), bins + 1)
+
+    with Canvas(ax, file, "Error Histogram (ploterrhist)") as canvas:
+        ax, stacked = canvas.ax, np.zeros(bins)
+        entries: list[tuple[Any, str]] = []
+        for number, (subset, e) in enumerate(zip(subsets, errors, strict=True)):
+            counts = np.histogram(e, edges)[0]
+            look: dict[str, Any] = {"color": subset.colour, "edgecolor": PAPER, "linewidth": 0.6 * (bins <= 60)}
+            bars = ax.bar(edges[:-1], counts, np.diff(edges), stacked, align="edge", label=subset.name, **look)
+            stacked = stacked + counts
+            if subset.name or len(subsets) > 1:
+                entries.append((bars[0], subset.name or f"Set {number}"))
+        entries.append((ax.axvline(0, color=ORANGE, linewidth=1.8), "Zero Error"))
+        ax.set(xlim=_span(np.append(edges, 0)), ylim=(0, 1.06 * max(stacked.max(), 1)))
+        ax.yaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        dress(ax, f"Error Histogram with {counted(bins, 'Bin')}", "Errors = Targets - Outputs", "Instances", grid="y")
+        legend(ax, entries)
+    return canvas.figure
+
+
+def _span(values: Array, margin: float = 0.04) -> tuple[float, float]:
+    """Limits around the known values, which lie apart even where the values are all alike."""
+    known = values[~np.isnan(values)]
+    low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
+    pad = margin * (high - low) if high - low > 1e-11 * abs(high) else abs(high) / 2 or 0.5
+    return low - pad, high + pad
+
+
+def plotregression(*data: Any, tr: Any = None, ax: Axes | None = None, file: PathLike | None = None) -> Figure:
+    """Plot outputs against targets, with the line of best fit and its R.
+
+    Call `plotregression(t, y)`, or `plotregression(t1, y1, "Train", t2, y2, "Test")`. The rows are pooled. `tr`
+    splits the data as that training run did.
+
+    >>> nn.plotregression([1, 2, 3], [2, 4.1, 5.9], "Test").axes[0].get_title()
+    'Test: R=0.99902'
+    """
+    subsets = read_subsets(data, "plotregression(t, y)", tr)
+    side = 5.0 if len(subsets) == 1 else 4.0
+    with Canvas(ax, file, "Regression (plotregression)", size_for(subsets, (side, side))) as canvas:
+        for panel, subset in side_by_side(canvas, subsets):
+            t, y = (matrix.ravel() for matrix in subset.matrices)
+            r, m, b = line_through(t, y)
+            shown = visible_points(t, y)
+            t, y = t[shown], y[shown]
+            ends, size = np.array(_span(np.append(t, y))), marker_size(len(t))
+            look: dict[str, Any] = {
+                "markersize": size,
+                "markeredgewidth": size / 8,
+                "rasterized": len(t) > _MANY_POINTS,
+            }
+            (dots,) = panel.plot(
+                t, y, "o", mec=tint(subset.colour, 0.8), mfc=(subset.colour, 0.2), label="Data", **look
+            )
+            colour = INK if subset.colour == GREY else subset.colour
+            (fit,) = panel.plot(ends, drawable(m * ends + b), color=colour, linewidth=1.8, label="Fit")
+            (ideal,) = panel.plot(ends, ends, "--", color=GREY, linewidth=1, label="Y = T")
+            panel.set(xlim=ends, ylim=ends, aspect="equal")
+            output = "Output" if np.isnan(m) else f"Output ~= {m:.2g}*Target + {b:.2g}"
+            dress(panel, subset.title(f"R={figures(r)}", ": "), "Target", output)
+            for axis in (panel.xaxis, panel.yaxis):
+                axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+            if len(t):
+                place = "best" if len(t) < _MANY_POINTS else "upper left"
+                legend(panel, [(dots, "Data"), (fit, "Fit"), (ideal, "Y = T")], loc=place)
+            else:
+                note(panel, "No samples")
+    return canvas.figure
+
+
+def plotfit(
+    net: Any, *data: Any, tr: Any = None, outputIndex: int = 0, ax: Axes | None = None, file: PathLike | None = None
+) -> Figure:
+    """Plot the curve of a network with one input value through the targets, with the errors below.
+
+    Call `plotfit(net, x, t)`, or `plotfit(net, x1, t1, "Train", x2, t2, "Test")`. `outputIndex` chooses a row of the
+    outputs, and `tr` splits the data as that training run did.
+
+    >>> x, t = nn.simplefit_dataset()
+    >>> figure = nn.plotfit(nn.configure(nn.fitnet(5), x, t), x, t)
+    """
+    check_plain_inputs(net, 1, "plotfit draws a curve", "nn.plotregression(t, net(x))")
+
+    def inputs_and_targets(x: Any, t: Any) -> list[Array]:
+        pair = read(x, "x", [1]), read(t, "t", [output.size for output in net._outputs])
+        check_paired(*pair)
+        return [signals.stacked() for signals in pair]
+
+    def outputs(x: Array) -> Array:
+        return simulate(net, x[None], None, None, False)[row]
+
+    subsets = read_subsets(data, "plotfit(net, x, t)", tr, inputs_and_targets, with_all=False)
+    row = row_index(outputIndex, "outputIndex", len(subsets[0].matrices[1]))
+    points = []
+    for subset in subsets:
+        x, t = drawable(subset.matrices[0][0]), subset.matrices[1][row]
+        points.append(subset._replace(matrices=(x, t, outputs(x))))
+    along = np.linspace(*_span(np.concatenate([each.matrices[0] for each in points]), margin=0), _CURVE_POINTS)
+    title = f"Function Fit for Output Element {row}"
+
+    with Canvas(ax, file, "Fit (plotfit)", (7.2, 5.6)) as canvas:
+        draw_with_errors(canvas, points, (along, outputs(along)), title, "Input", "Fit")
+    return canvas.figure
+
+
+def check_plain_inputs(net: Any, rows: int, job: str, instead: str) -> None:
+    """Refuse a network whose output is not a function of so many input values."""
+    sizes = [port.size for port in network_of(net).inputs]
+    if 0 in sizes:
+        raise NNBoxError("The network's input size is still 0. Train it, or call nn.configure, first.")
+    if sum(sizes) != rows:
+        raise NNBoxError(
+            f"{job} over {counted(rows, 'input value')}, but this network has {sum(sizes)}. Try {instead}."
+        )
+    if net.numInputDelays or net.numLayerDelays:
+        raise NNBoxError(f"{job} of a network without delays. For a time series, try nn.plotresponse(t, y).")
+
+
+def row_index(value: Any, name: str, count: int) -> int:
+    if (index := whole(value, name)) >= count:
+        raise NNBoxError(f"{name} is {index}, but there are only {count}, and nnbox counts from 0.")
+    return index
+
+
+def draw_with_errors(
+    canvas: Canvas, points: Sequence[Subset], curve: tuple[Array, Array], title: str, across: str, curve_name: str
+) -> None:
+    """Each subset's (x, t, y) around a curve, and a panel of the errors below."""
+    above, below = canvas.panels(2, 1, height_ratios=[3, 1])
+    below.sharex(above)
+    chosen = [visible_points(each.matrices[0], each.matrices[1]) for each in points]
+    size = marker_size(count := sum(map(len, chosen)))
+    raster: dict[str, Any] = {"rasterized": count > _MANY_POINTS}
+    entries: list[tuple[Artist, str]] = []
+    stems = []
+    for subset, shown in zip(points, chosen, strict=True):
+        x, t, y = map(drawable, subset.matrices)
+        look = raster | {"color": subset.colour, "linestyle": "none", "zorder": 3}
+        for values, name, marker, scale in (t, "Targets", "o", 0.75), (y, "Outputs", "+", 1.15):
+            marking = {"marker": marker, "markersize": size * scale, "markeredgewidth": (marker == "+") * size / 5}
+            (line,) = above.plot(x[shown], values[shown], label=subset.title(name), **look | marking)
+            entries.append((line, subset.title(name)))
+        e = (t - y)[wrong := visible_points(x, t - y)]
+        below.plot(x[wrong], e, marker="o", markersize=0.7 * size, mew=0, label=subset.title("Errors"), **look)
+        if count <= _MOST_STEMS:
+            stems = above.plot(*_stems(x[shown], t[shown], y[shown]), color=ORANGE, linewidth=size / 4, **raster)
+            below.plot(*_stems(x[wrong], e, 0 * e), color=ORANGE, linewidth=size / 4, **raster)
+    # A smooth curve goes over the points. A long series goes under them, since it would hide them.
+    stroke = {"linewidth": 1.2, "zorder": 4} if len(curve[0]) <= _CURVE_POINTS else {"linewidth": 0.4, "zorder": 2}
+    (line,) = above.plot(curve[0], drawable(curve[1]), color=INK, label=curve_name, **raster | stroke)
+    below.axhline(0, color=RULE, linewidth=0.8, zorder=1.6)
+    dress(above, title, y="Output and Target")
+    dress(below, x=across, y="Error")
+    above.tick_params(labelbottom=False)
+    entries += [(stem, "Errors") for stem in stems] + [(line, curve_name)]
+    # Room is made for the legend above the data, which may fill every corner.
+    low, high = above.get_ylim()
+    above.set_ylim(low, high + 0.17 * (high - low) * (1 + (len(entries) > 8)))
+    spacing = {"columnspacing": 1, "handlelength": 1.2, "handletextpad": 0.5, "markerscale": 5 / size}
+    columns = 4 if len(points) == 1 else min(len(points) + 1, 4)
+    for handle in legend(above, entries, loc="upper center", ncols=columns, **spacing).get_lines():
+        handle.set(linewidth=1.3, markeredgewidth=handle.get_marker() == "+")
+
+
+def _stems(x: Array, start: Array, end: Array) -> tuple[Array, Array]:
+    """Upright strokes as one line with gaps, which draws much faster than a line for each."""
+    return np.repeat(x, 3), np.column_stack([start, end, np.full(len(x), np.nan)]).ravel()

@@ -1,0 +1,85 @@
+"""Small parts that several plots draw with."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Text
+
+from nnbox.arguments import Array, omitted, refuse_set
+from nnbox.errors import NNBoxError, counted
+from nnbox.plots.style import GREY, INK, NORMAL, lettering
+
+LETTER_WIDTH = 0.64  # of a digit, as a share of the font's size
+_LARGEST = 1e150  # matplotlib's own sums overflow on larger numbers
+_FEW_POINTS, _GRID = 4000, 300
+
+
+class ScaledText(Text):
+    """Centred text of a given height in data units, up to a size in points, so that it fits in axes of any size."""
+
+    def __init__(self, ax: Axes, x: float, y: float, text: str, height: float, most: float = NORMAL, **look: Any):
+        look = {"ha": "center", "va": "center_baseline", **lettering(text, most, look.pop("colour", INK)), **look}
+        super().__init__(x, y, text, clip_on=False, in_layout=False, **look)
+        self._height, self._most = height, most
+        ax.add_artist(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        (_, bottom), (_, top) = self.get_transform().transform([(0, 0), (0, self._height)])
+        points = abs(top - bottom) / renderer.points_to_pixels(1)
+        self.get_fontproperties().set_size(min(self._most, points))
+        super().draw(renderer)
+
+
+def width_in_letters(text: str) -> int:
+    """The length of the longest line, where Chinese, Japanese and Korean letters count twice."""
+    return max(sum(1 + (letter >= "\u2e80") for letter in line) for line in text.split("\n"))
+
+
+def shortened(text: str, most: int) -> str:
+    """A long name without its middle, since names often differ only at the end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def class_names(classes: Any, count: int) -> list[str]:
+    """The user's name for each class, or its number."""
+    refuse_set(classes, "classes")
+    names = range(count) if omitted(classes) else list(classes) if np.iterable(classes) else [classes]
+    if len(names) != count:
+        raise NNBoxError(f"classes has {counted(len(names), 'name')}, but the data has {count} classes.")
+    return [shortened(str(name), 40) for name in names]
+
+
+def figures(value: float) -> str:
+    """A number as MATLAB writes it in a title: four decimals, or five digits where it is small."""
+    whole_digits = math.floor(math.log10(abs(value))) + 1 if 1 <= abs(value) < 1e10 else 1
+    return f"{value:.{whole_digits + 4}g}".replace("nan", "NaN")
+
+
+def drawable(values: Any) -> Array:
+    """The values, with NaN for those that no axis can hold."""
+    values = np.asarray(values, float)
+    return np.where(abs(values) <= _LARGEST, values, np.nan)
+
+
+def visible_points(x: Array, y: Array) -> Array:
+    """The indices of the finite points. Of very many, one stands for all that fall on the same spot."""
+    kept = np.flatnonzero((abs(x) <= _LARGEST) & (abs(y) <= _LARGEST))
+    if len(kept) <= _FEW_POINTS:
+        return kept
+    across, up = (((v - v.min()) / (np.ptp(v) or 1) * _GRID).astype(int) for v in (x[kept], y[kept]))
+    spots = np.full((_GRID + 1, _GRID + 1), -1)
+    spots[across, up] = kept
+    return np.sort(spots[spots >= 0])
+
+
+def marker_size(count: int) -> float:
+    """Smaller markers for more points."""
+    return float(np.clip(22 / max(count, 1) ** 0.28, 1.4, 5.5))
+
+
+def note(ax: Axes, text: str) -> None:
+    """Say in the middle of the axes why they are empty."""
+    ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes, **lettering(text, colour=GREY))

@@ -1,0 +1,18 @@
+"""The words that plots and the training window use for the toolbox's short names."""
+
+PERFORMANCE_NAMES = {
+    "mse": "Mean Squared Error",
+    "sse": "Sum Squared Error",
+    "mae": "Mean Absolute Error",
+    "sae": "Sum Absolute Error",
+    "crossentropy": "Cross-Entropy",
+}
+
+STATE_NAMES = {
+    "gradient": "Gradient",
+    "mu": "Mu",
+    "lr": "Learning Rate",
+    "gamk": "Effective Parameters",
+    "ssX": "Sum Squared Parameters",
+    "val_fail": "Validation Checks",
+}

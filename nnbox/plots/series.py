@@ -1,0 +1,129 @@
+"""Plots that judge a time-series model."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nnbox.analysis.correlation import Correlation, autocorrelation, input_correlation
+from nnbox.arguments import Array, numeric, omitted, whole
+from nnbox.errors import NNBoxError
+from nnbox.files import PathLike
+from nnbox.plots.canvas import Canvas
+from nnbox.plots.fitting import draw_with_errors, row_index
+from nnbox.plots.marks import drawable
+from nnbox.plots.style import BLUE, RED, RULE, dress, legend
+from nnbox.plots.subsets import read_subsets
+from nnbox.signals import Signals, check_paired, read, read_pair
+
+_LONGEST_LAG = 1000
+
+
+def _series(signals: Signals, row: Array) -> Array:
+    """A stacked row as (steps, samples). The columns of a plain matrix are taken as the steps of one series."""
+    return row.reshape(signals.steps, signals.samples) if signals.steps > 1 else row[:, None]
+
+
+def _element(signals: Signals, index: Any, name: str) -> Array:
+    stacked = signals.stacked()
+    return _series(signals, stacked[row_index(index, name, len(stacked))])
+
+
+def plotresponse(
+    *data: Any,
+    tr: Any = None,
+    outputIndex: int = 0,
+    sampleIndex: int = 0,
+    time: Any = None,
+    ax: Axes | None = None,
+    file: PathLike | None = None,
+) -> Figure:
+    """Plot targets and outputs against time, with the errors below.
+
+    Call `plotresponse(t, y)`, or `plotresponse(t1, "Train", t2, "Test", y)` with targets that are NaN outside their
+    subset. `tr` splits the targets as that training run did. `outputIndex` chooses a row and `sampleIndex` one of
+    several series. `time` gives a number for each step, such as its year.
+
+    >>> t = np.sin(np.arange(50) / 4)
+    >>> figure = nn.plotresponse(nn.con2seq(t), nn.con2seq(0.9 * t), time=np.arange(1950, 2000))
+    """
+    call = 'plotresponse(t, y) or plotresponse(t1, "Train", t2, "Test", y)'
+    if len(data) < 2 or isinstance(data[-1], str):
+        raise NNBoxError(f"The outputs come last: call {call}.")
+    outputs = read(data[-1], "y")
+    subsets = read_subsets(data[:-1], call, tr, lambda t: [read_pair(t, data[-1])[0].stacked()], 1, with_all=False)
+    y = _element(outputs, outputIndex, "outputIndex")
+    row, sample = int(outputIndex), row_index(sampleIndex, "sampleIndex", y.shape[1])
+    steps = np.arange(len(y)) if omitted(time) else numeric(time, "time").ravel()
+    if len(steps) != len(y):
+        raise NNBoxError(f"time has {len(steps)} values, but the series has {len(y)} steps.")
+    points = [
+        s._replace(matrices=(steps, _series(outputs, s.matrices[0][row])[:, sample], y[:, sample])) for s in subsets
+    ]
+    title = f"Response of Output Element {row} for Time-Series {sample}"
+
+    with Canvas(ax, file, "Time-Series Response (plotresponse)", (8.4, 5.4)) as canvas:
+        draw_with_errors(canvas, points, (steps, y[:, sample]), title, "Time", "Response")
+    return canvas.figure
+
+
+def ploterrcorr(
+    e: Any, *, outputIndex: int = 0, maxLag: int = 20, ax: Axes | None = None, file: PathLike | None = None
+) -> Figure:
+    """Plot the autocorrelation of the errors: the mean of e(t - lag) * e(t), which at lag 0 is the mse.
+
+    Bars beyond the 95% confidence limits, other than at lag 0, are a pattern that more delays might capture.
+    `outputIndex` chooses a row of the errors.
+
+    >>> nn.ploterrcorr(nn.con2seq(nn.randn(1, 200))).axes[0].get_title()
+    'Autocorrelation of Error 0'
+    """
+    errors = _element(read(e, "e"), outputIndex, "outputIndex")
+    correlation = autocorrelation(errors, whole(maxLag, "maxLag", 1, _LONGEST_LAG))
+    with Canvas(ax, file, "Error Autocorrelation (ploterrcorr)") as canvas:
+        _draw_bars(canvas.ax, correlation, f"Autocorrelation of Error {int(outputIndex)}")
+    return canvas.figure
+
+
+def plotinerrcorr(
+    x: Any,
+    e: Any,
+    *,
+    inputIndex: int = 0,
+    outputIndex: int = 0,
+    maxLag: int = 20,
+    ax: Axes | None = None,
+    file: PathLike | None = None,
+) -> Figure:
+    """Plot the covariance of the input x(t - lag) with the error e(t).
+
+    A bar beyond the 95% confidence limits at a positive lag is an input delay that the network lacks.
+    `inputIndex` and `outputIndex` choose a row of each.
+
+    >>> x = nn.randn(1, 200)
+    >>> figure = nn.plotinerrcorr(nn.con2seq(x), nn.con2seq(np.roll(x, 3)))
+    """
+    inputs, errors = read(x, "x"), read(e, "e")
+    if not inputs.arrays:
+        raise NNBoxError("x holds no inputs to correlate with the errors. Try nn.ploterrcorr(e).")
+    check_paired(inputs, errors, ("x", "e"))
+    rows = _element(inputs, inputIndex, "inputIndex"), _element(errors, outputIndex, "outputIndex")
+    correlation = input_correlation(*rows, whole(maxLag, "maxLag", 1, _LONGEST_LAG))
+    with Canvas(ax, file, "Input-Error Cross-Correlation (plotinerrcorr)") as canvas:
+        _draw_bars(canvas.ax, correlation, f"Correlation between Input {int(inputIndex)} and Error {int(outputIndex)}")
+    return canvas.figure
+
+
+def _draw_bars(ax: Axes, correlation: Correlation, title: str) -> None:
+    values, limit = drawable(correlation.values), drawable(correlation.limit)
+    bars = ax.bar(correlation.lags, values, 0.75, color=BLUE, linewidth=0)
+    upper, _ = (ax.axhline(float(sign * limit), color=RED, linestyle=":", linewidth=1.5) for sign in (1, -1))
+    ax.axhline(0, color=RULE, linewidth=0.8)
+    low, high = np.nanmin([*values, -limit, 0]), np.nanmax([*values, limit, 0])
+    span = high - low or 1
+    ax.set_ylim(low - 0.06 * span, high + 0.18 * span)
+    ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    dress(ax, title, "Lag", "Correlation", grid="y")
+    legend(ax, [(bars[0], "Correlations"), (upper, "Confidence Limit")], loc="upper right", ncols=2)

@@ -1,0 +1,111 @@
+"""The data arguments of a plot: one set, several named ones, or one that a training record splits."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nnbox.arguments import Array, omitted
+from nnbox.errors import NNBoxError, counted, dims
+from nnbox.plots.canvas import Canvas, Size
+from nnbox.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
+from nnbox.signals import read, read_pair
+from nnbox.training.record import TrainingRecord
+
+MOST_SUBSETS = 36
+_MASKS = {"Training": "trainMask", "Validation": "valMask", "Test": "testMask"}
+_COLOURS = {"train": BLUE, "val": GREEN, "test": RED, "all": GREY}
+
+
+class Subset(NamedTuple):
+    """Matrices with one sample per column. The last of them is NaN wherever an element is not in the subset."""
+
+    name: str
+    colour: str
+    matrices: Sequence[Array]
+
+    def title(self, what: str, joint: str = " ") -> str:
+        return f"{self.name}{joint}{what}" if self.name else what
+
+
+def targets_and_outputs(t: Any, y: Any) -> list[Array]:
+    return [signals.stacked() for signals in read_pair(t, y)]
+
+
+def record_of(tr: Any) -> TrainingRecord:
+    if not isinstance(tr, TrainingRecord):
+        raise NNBoxError(f"tr must be the record from `net, tr = nn.train(...)`, not a {type(tr).__name__}.")
+    return tr
+
+
+def read_subsets(
+    arguments: Sequence[Any],
+    call: str,
+    tr: Any,
+    reader: Callable[..., list[Array]] = targets_and_outputs,
+    width: int = 2,
+    with_all: bool = True,
+) -> list[Subset]:
+    """Read MATLAB's `t1, y1, "name1", t2, y2, "name2"`, where each set has `width` arguments and maybe a name."""
+    named, rest = [], list(arguments)
+    while rest or not named:
+        data, rest = rest[:width], rest[width:]
+        if len(data) < width or any(isinstance(part, str | TrainingRecord) for part in data):
+            raise NNBoxError(f"Call {call}, with a name after each set if there are several. Options are keywords.")
+        named.append((rest.pop(0) if rest and isinstance(rest[0], str) else "", reader(*data)))
+    if len(named) > MOST_SUBSETS:
+        raise NNBoxError(f"One figure holds at most {MOST_SUBSETS} sets, not {len(named)}.")
+    if not any(matrices[-1].size for _, matrices in named):
+        raise NNBoxError("There is nothing to plot: the data is empty. Give at least one sample, as a column.")
+    if not omitted(tr):
+        if len(named) > 1:
+            raise NNBoxError("tr= splits one set of data into training, validation and test. Give one set, or no tr.")
+        *others, last = whole = named[0][1]
+        named = [(name, [*others, np.where(mask, last, np.nan)]) for name, mask in masks_of(tr, last.shape).items()]
+        named += [("All", whole)] * (with_all and len(named) > 1)
+    colours = colours_for([name for name, _ in named])
+    return [Subset(name, colour, matrices) for (name, matrices), colour in zip(named, colours, strict=True)]
+
+
+def masks_of(tr: Any, shape: tuple[int, ...]) -> dict[str, Array]:
+    """For each subset of a record that is not empty, which elements of a stacked matrix belong to it."""
+    masks = {}
+    for name, field in _MASKS.items():
+        if field not in record_of(tr):
+            raise NNBoxError(f"This record has no {field}. Pass each subset with its name instead of tr.")
+        mask = read(tr[field], field).stacked() == 1
+        if (mask == mask[:1]).all():
+            mask = mask[:1]
+        if mask.shape[1] != shape[1] or len(mask) not in (1, shape[0]):
+            raise NNBoxError(
+                f"tr divides {counted(mask.shape[1], 'sample')} or time steps, but this data is {dims(shape)}. "
+                "Give the data that was trained on, or leave tr out."
+            )
+        if mask.any():
+            masks[name] = mask
+    return masks
+
+
+def colours_for(names: Sequence[str]) -> list[str]:
+    """Training is blue, validation green and test red. Other names take the colours that are left."""
+    meant = [next((c for start, c in _COLOURS.items() if name.lower().startswith(start)), "") for name in names]
+    spare = cycle(colour for colour in (BLUE, GREEN, RED, PURPLE, SKY, ORANGE) if colour not in meant)
+    return [colour if colour and colour not in meant[:k] else next(spare) for k, colour in enumerate(meant)]
+
+
+def _grid(count: int) -> tuple[int, int]:
+    columns = count if count < 4 else math.ceil(math.sqrt(count))
+    return math.ceil(count / columns), columns
+
+
+def size_for(subsets: Sequence[Subset], panel: Size) -> Size:
+    """The size of a figure that has a panel for each subset."""
+    rows, columns = _grid(len(subsets))
+    return panel[0] * columns, panel[1] * rows
+
+
+def side_by_side(canvas: Canvas, subsets: Sequence[Subset]) -> list[tuple[Axes, Subset]]:
+    return list(zip(canvas.panels(*_grid(len(subsets)), len(subsets)), subsets, strict=True))
