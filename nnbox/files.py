@@ -19,6 +19,8 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist. Create it.")
     if target.is_dir():
         raise IsADirectoryError(f"Cannot write {path}: it is a folder. Add a file name.")
+    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        raise PermissionError(f"Cannot write {path}: it, or its folder, is read-only. Choose another place.")
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:

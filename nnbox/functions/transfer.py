@@ -61,6 +61,8 @@ def transferFunction(
 
         @functools.wraps(run)
         def on_any_array(n: Any, **parameters: Any) -> Any:
+            if getattr(n, "is_traced", False):  # an export is recording the formula
+                return run(n, **parameters)
             values = numeric(n, f"The argument of {run.__name__}")
             columns = values.reshape(-1, 1) if values.ndim < 2 else values
             with np.errstate(over="ignore", divide="ignore"):

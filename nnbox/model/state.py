@@ -295,6 +295,6 @@ class NetworkState(Settings):
 def network_of(value: Any) -> Any:
     """The argument, where it is a network."""
     if not isinstance(value, NetworkState):
-        explanation = getattr(type(value), "instead_of_a_network", None)
+        explanation = getattr(value, "instead_of_a_network", None)
         raise NNBoxError(explanation or f"The first argument must be a network, not a {type(value).__name__}.")
     return value

@@ -9,11 +9,12 @@ import numpy as np
 
 from nnbox.arguments import Array
 from nnbox.errors import NNBoxError, UnknownNameError, suggest
-from nnbox.optim.problem import Step, Steps
+from nnbox.optim.problem import Step, Steps, Trainer
 from nnbox.training.objective import Objective
 from nnbox.training.record import TrainingRecord
 
 USER_STOP = "User stop."
+VALIDATION_STOP = "Validation stop."
 DIVERGED = "Performance is not finite."
 _STATE_ORDER = ("epoch", "time", "perf", "vperf", "tperf", "mu", "gradient", "gamk", "ssX", "val_fail")
 Row = dict[str, float]
@@ -23,10 +24,9 @@ class CannotContinue(NNBoxError):
     """Raised inside a pass to end training with the best weights so far. Its text is the stop reason."""
 
 
-class _Best(NamedTuple):
+class _Epoch(NamedTuple):
     w: Array
     row: Row
-    score: float
 
 
 class Progress:
@@ -73,19 +73,21 @@ class Loop:
         self,
         objective: Objective,
         limits: Mapping[str, Any],
-        returns_last: bool,
+        trainer: Trainer,
         header: Mapping[str, Any],
         network_with: Callable[[Array], Any],
     ) -> None:
         """`header` holds the record's fields that are known before training."""
         self._objective, self._limits, self._header = objective, dict(limits), header
         self._validates = objective.sums.counts[1] > 0
-        self._returns_last = returns_last
+        # Learning rules and mini-batches wander, so their lowest training performance is an accident. MATLAB's
+        # trainc returns its last weights even when there is a validation set.
+        wanders = trainer.kind in ("batches", "rules")
+        self._returns_last = wanders and (not self._validates or trainer.name in ("trainc", "trainr"))
         self.network_with = network_with
         self._rows: list[Row] = []
-        self._fails = 0
+        self._lowest, self._fails = math.inf, 0
         self.stop, self.was_cut_short = "", False
-        self.best: _Best
 
     def run(self, steps: Steps, watchers: Sequence[Watcher]) -> Progress:
         """Train until a rule says stop, and return the epoch whose weights are the result."""
@@ -117,18 +119,22 @@ class Loop:
         row["vperf"], row["tperf"] = self._objective.held_out(step.w) if measured else (math.nan, math.nan)
 
         # A tie leaves the count of failures alone: it is what a rejected step gives.
-        score = row["vperf"] if self._validates else -row["epoch"] if self._returns_last else row["perf"]
+        score = row["vperf"] if self._validates else row["perf"]
         score = math.inf if stop == DIVERGED or math.isnan(score) else score
-        if not self._rows or score < self.best.score:
-            best, self._fails = _Best(step.w, row, score), 0
-        else:
-            best = self.best
-            self._fails += self._validates and measured and score > best.score
+        if not self._rows or score < self._lowest:
+            self._best, self._lowest, self._fails = _Epoch(step.w, row), score, 0
+        elif self._validates and measured and score > self._lowest:
+            self._fails += 1
+        self._last = _Epoch(step.w, row)
         if self._validates or step.gradient is not None:
             row["val_fail"] = self._fails
         self._rows.append(row)
-        self.best = best
-        return row, stop or "Validation stop." * (0 < self._limits["max_fail"] <= self._fails)
+        return row, stop or VALIDATION_STOP * (0 < self._limits["max_fail"] <= self._fails)
+
+    @property
+    def best(self) -> _Epoch:
+        """The epoch whose weights are the result."""
+        return self._last if self._returns_last and self.stop not in (VALIDATION_STOP, DIVERGED) else self._best
 
     def _stop_reason(self, row: Row, step: Step) -> str:
         limits = self._limits

@@ -190,7 +190,7 @@ def train_in_place(
 
         objective = _objective(net, trainer, job, free, sums, stream)
         header = _header(net, divided_by, division, masks, t)
-        loop = Loop(objective, limits, trainer.kind in ("batches", "rules"), header, network_with)
+        loop = Loop(objective, limits, trainer, header, network_with)
         start = free.start.astype(dtype if trainer.kind == "batches" else float)
         result = None
         for watcher in watchers:

@@ -1,0 +1,158 @@
+"""Time nnbox and its peers in turn, and print the tables of docs/performance.md.
+
+    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python tests/benchmarks/run.py [WORD ...]
+
+It needs the extra `benchmark` and full MNIST. Words pick the rows whose titles contain one of them.
+Each contestant runs in a process of its own, so that its peak memory is its own and no thread pool disturbs another.
+"""
+
+import functools
+import json
+import platform
+import resource
+import statistics
+import subprocess
+import sys
+import tracemalloc
+from importlib.metadata import version
+
+import contestants
+from threadpoolctl import threadpool_info
+
+TRIALS = 5
+
+
+def lm(shape, epochs, *more_peers, bare=True):
+    peers = {"torch-levenberg-marquardt": [("torch_lm", shape, epochs, solver) for solver in ("qr", "cholesky")]}
+    return ("nnbox_lm", shape, epochs), peers | dict(more_peers), ("bare_lm", shape) if bare else None
+
+
+# A title, then nnbox's work, each peer's settings (its best counts), and the bare matrix products.
+RACES = {
+    "trainrp epoch, 784-20-20-10, 60,000 samples, C order": (
+        ("nnbox_rprop", "double", "C"),
+        {"PyTorch Rprop": [("torch_rprop", "double")]},
+        ("bare_rprop", "double"),
+    ),
+    "trainrp epoch, the same in Fortran order": (
+        ("nnbox_rprop", "double", "F"),
+        {"PyTorch Rprop": [("torch_rprop", "double")]},
+        ("bare_rprop", "double"),
+    ),
+    "trainrp epoch, the same in single precision": (
+        ("nnbox_rprop", "single", "C"),
+        {"PyTorch Rprop, float32": [("torch_rprop", "single")]},
+        ("bare_rprop", "single"),
+    ),
+    "trainlm epoch, 31 weights x 94 samples": lm((1, 10, 94), 100, bare=False),
+    "trainlm epoch, 301 x 5,000": lm((13, 20, 5000), 20, ("pyrenn", [("pyrenn_lm", (13, 20, 5000), 3)])),
+    "trainlm epoch, 451 x 50,000": lm((13, 30, 50000), 10),
+    "closed-loop trainlm epoch, 1,000 steps": (
+        ("nnbox_narx", 1000, "closed"),
+        {"pyrenn": [("pyrenn_narx", 1000)]},
+        None,
+    ),
+    "time to 97.5% on MNIST": (
+        ("nnbox_adam",),
+        {"scikit-learn MLPClassifier": [("sklearn_adam",)], "PyTorch Adam": [("torch_adam",)]},
+        None,
+    ),
+    "trainadam epoch of that run": (("nnbox_adam_epoch",), {}, ("bare_adam_epoch",)),
+    "net(x) on one sample, 13-10-1": (("nnbox_call", "sim"), {"scikit-learn predict": [("sklearn_call",)]}, None),
+    "trainsgd on one sample, 784-700-10": (("nnbox_online",), {"a hand-written BLAS loop": [("blas_online",)]}, None),
+    "open-loop trainlm epoch, 20,000 steps": (
+        ("nnbox_narx", 20000, "open"),
+        {"nnbox, the equivalent static network": [("static_narx", 20000)]},
+        None,
+    ),
+    "setwb, 13-10-1": (("nnbox_call", "setwb"), {}, None),
+    "train for 0 epochs, 13-10-1": (("nnbox_call", "train"), {}, None),
+    "import nnbox": (("nnbox_import",), {}, None),
+}
+# A title, then the function, its usual size, and its other arguments.
+GROWTH = {
+    "growth of a trainscg epoch, samples": ("nnbox_samples", 60000, "trainscg"),
+    "growth of a trainlm epoch, samples": ("nnbox_samples", 60000, "trainlm"),
+    "growth of an open-loop trainlm epoch, steps": ("nnbox_narx", 2000, "open"),
+    "growth of a closed-loop trainlm epoch, steps": ("nnbox_narx", 2000, "closed", "trainlm", 3),
+    "growth of a closed-loop trainscg epoch, steps": ("nnbox_narx", 2000, "closed", "trainscg", 3),
+    "growth of a trainrp epoch, layers": ("nnbox_layers", 20),
+    "growth of sim on a memory-mapped 784-row file, samples": ("nnbox_mapped", 60000),
+}
+
+
+def measure(name, *arguments):
+    """The median of the trials after one to warm up, the process's peak, and the peak that one trial allocates."""
+    trial = getattr(contestants, name)(*arguments)
+    seconds = statistics.median([trial() for _ in range(1 + TRIALS)][1:])
+    peak, allocated = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024), 0
+    if name.startswith("nnbox"):
+        tracemalloc.start()
+        trial()
+        allocated = tracemalloc.get_traced_memory()[1]
+    return seconds, peak / 1e6, allocated / 1e6
+
+
+@functools.cache
+def in_own_process(*work):
+    printed = subprocess.check_output([sys.executable, __file__, "--measure", json.dumps(work)], text=True)
+    return json.loads(printed.splitlines()[-1])
+
+
+def duration(seconds):
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def race(title, own, peers, bare):
+    seconds, peak, allocated = in_own_process(*own)
+    floor = f"{in_own_process(*bare)[0] / seconds:.0%}" if bare else ""
+    for peer, settings in peers.items() or [("", [])]:
+        against = ["", "", f"{peak:,.0f}"]
+        if settings:
+            peer_seconds, peer_peak, _ = min(in_own_process(*work) for work in settings)
+            against = [duration(peer_seconds), f"{peer_seconds / seconds:.2f}x", f"{peak:,.0f} / {peer_peak:,.0f}"]
+        row(title, duration(seconds), peer, *against, f"{allocated:,.0f}", floor)
+
+
+def growth(title, name, size, *rest):
+    (small, _, little), (large, _, much) = (in_own_process(name, count, *rest) for count in (size, 10 * size))
+    times = f"{duration(small)} / {duration(large)}"
+    row(
+        title.removeprefix("growth of "),
+        f"{size:,} / {10 * size:,}",
+        times,
+        f"{large / small:.1f}",
+        f"{little:,.1f} / {much:,.1f}",
+    )
+
+
+def main(words):
+    packages = "numpy", "scipy", "torch", "torch-levenberg-marquardt", "pyrenn", "scikit-learn"
+    kernels = {f"{info['internal_api']} {info['version']} ({info.get('architecture')})" for info in threadpool_info()}
+    print(
+        f"{contestants.THREADS} threads, {platform.machine()}, Python {platform.python_version()}, {', '.join(kernels)}"
+    )
+    print(", ".join(f"{package} {version(package)}" for package in packages))
+    tables = [
+        (RACES, race, ["work", "nnbox", "peer", "its time", "speed-up", "peak MB", "allocated MB", "bare products"]),
+        (GROWTH, growth, ["work", "sizes", "times", "ratio", "allocated MB"]),
+    ]
+    for table, report, headings in tables:
+        print()
+        row(*headings)
+        row(*["---"] * len(headings))
+        for title, work in table.items():
+            if not words or any(word in title for word in words):
+                report(title, *work)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        print(json.dumps(measure(*json.loads(sys.argv[2]))))
+    else:
+        main(sys.argv[1:])
