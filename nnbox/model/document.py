@@ -1,14 +1,15 @@
 """A network as plain data (dicts, lists, text, numbers and arrays) and back, for files and for other processes.
 
-The keys are the network's own property names, and a missing key means the default. docs/files.md lists them.
+The keys are the network's own property names, and a missing setting means the default. docs/files.md lists them.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 
-from nnbox.arguments import Array, matrix, switch, text, whole, wholes
+from nnbox.arguments import Array, choice, matrix, numeric, switch, text, whole, wholes
 from nnbox.errors import NNBoxError, dims
 from nnbox.functions.division import Division
 from nnbox.functions.netinput import NET_INPUT
@@ -23,6 +24,16 @@ from nnbox.params import Params, Struct
 
 Document = dict[str, Any]
 Net = TypeVar("Net", bound=NetworkState)
+
+# What data of the wrong form raises while it is being read.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+
+
+def fault_of(error: Exception) -> str:
+    """One of MALFORMED as a sentence for the user."""
+    if isinstance(error, NNBoxError):
+        return str(error)
+    return f"The field {error} is missing." if isinstance(error, KeyError) else f"A field has the wrong form ({error})."
 
 
 def to_document(net: NetworkState) -> Document:
@@ -55,7 +66,7 @@ def _state_of(part: Part) -> Document:
     if isinstance(part, Layer):
         return {"followsClasses": part._follows_classes}
     assert isinstance(part, Port)
-    state = {
+    state: Document = {
         "size": part.size,
         "range": part._range,
         "processedRange": part._processed_range,
@@ -112,9 +123,12 @@ def _restore_settings(owner: Settings, entry: Mapping[str, Any]) -> None:
 
 
 def _restore_values(part: Adjustable, entry: Mapping[str, Any]) -> None:
+    # The values come first, so that sizes which they do not bear out never claim any memory.
+    value = matrix(entry["value"], part._name)
+    if value.shape != part._shape and (value.size or math.prod(part._shape)):
+        raise NNBoxError(f"{part._name} must be {dims(part._shape)}, not {dims(value.shape)}.")
+    part._value = np.array(value.reshape(part._shape), order="C")
     part._follow()
-    if entry.get("value") is not None:
-        part._value = part._conformed(entry["value"], part._name)
     if entry.get("revert") is not None:
         part._initial = part._conformed(entry["revert"], f"The initial value of {part._name}")
     Adjustable.__dict__["learn"].fset(part, entry.get("learn", True))
@@ -129,6 +143,8 @@ def _restore_port(port: Port, entry: Mapping[str, Any]) -> None:
         _restore_fit(port, entry)
     if isinstance(port, Output):
         _restore_feedback(port, entry)
+    elif port._range is not None:
+        port._resize(port.processedSize)
     else:
         port._resize(checked_size(entry.get("size", 0), f"{port._path}.size"))
 
@@ -140,25 +156,56 @@ def _restore_fit(port: Port, entry: Mapping[str, Any]) -> None:
     port._range, port._processed_range = own("range"), own("processedRange")
     port._example = None if entry.get("example") is None else own("example")
     settings = [Struct(each) for each in entry.get("processSettings", ())]
-    port._pipeline = Pipeline(settings)
-    probe = np.zeros((port.size, 3))
-    with np.errstate(all="ignore"):
-        processed = port._pipeline.apply(probe)
-        sizes = (
-            processed.shape,
-            port._pipeline.reverse(processed).shape,
-            port._range.shape[1],
-            port.processedRange.shape[1],
-        )
-    if [each.name for each in settings] != port.processFcns or sizes != ((port.processedSize, 3), probe.shape, 2, 2):
+    sizes = [len(port._range), *(each.yrows for each in settings)]
+    if (
+        [each.name for each in settings] != port.processFcns
+        or not all(map(_fits, settings, sizes))
+        or (port._range.shape, port._processed_range.shape) != ((sizes[0], 2), (sizes[-1], 2))
+        or (port._example is not None and len(port._example) != sizes[0])
+    ):
         raise NNBoxError(f"The processing settings of {port._path} do not fit its {dims(port._range.shape)} range.")
+    port._pipeline = Pipeline(settings)
+
+
+def _fits(s: Struct, rows: int) -> bool:
+    """Whether a step's settings agree with each other and with the rows that reach it.
+
+    Running the step would not show that: numpy broadcasts many wrong shapes into wrong numbers.
+    """
+
+    def have(shape: tuple[int, ...], *names: str) -> bool:
+        return all(isinstance(s[name], np.ndarray) and numeric(s[name], name).shape == shape for name in names)
+
+    def share_the_rows(first: Array, second: Array) -> bool:
+        both = np.concatenate([first, second])
+        return both.dtype.kind == "i" and np.array_equal(np.sort(both), np.arange(rows))
+
+    if s.xrows != rows or not isinstance(s.yrows, int):
+        return False
+    if switch(s.no_change, "no_change") and s.name != "mapminmax":  # its limits are read again on a change of layer
+        return s.yrows == rows
+    match s.name:
+        case "mapminmax":
+            return s.yrows == rows and math.isfinite(s.ymin) and have((rows, 1), "gain", "xoffset", "xmin", "xmax")
+        case "mapstd":
+            return s.yrows == rows and math.isfinite(s.ymean) and have((rows, 1), "gain", "xoffset")
+        case "removeconstantrows":
+            return s.yrows == len(s.keep) and share_the_rows(s.keep, s.remove) and have((len(s.remove), 1), "constants")
+        case "removerows":
+            return s.yrows == len(s.keep_ind) and share_the_rows(s.keep_ind, s.remove_ind)
+        case "fixunknowns":
+            return s.yrows == rows + len(s.unknown) and share_the_rows(s.known, s.unknown) and have((rows, 1), "xmeans")
+        case "processpca":
+            return have((s.yrows, rows), "transform") and have((rows, s.yrows), "inverseTransform")
+    return s.yrows == rows
 
 
 def _restore_feedback(output: Output, entry: Mapping[str, Any]) -> None:
     if output.processedSize != output._layer.size:
         raise NNBoxError(f"{output._path} takes {output.processedSize} values from a layer of {output._layer.size}.")
     output._scaled_for = output._reachable  # the saved scaling stands
-    output._is_closed = entry.get("feedbackMode") == "closed"
+    mode = choice(entry.get("feedbackMode", "none"), "feedbackMode", ("none", "open", "closed"))
+    output._is_closed = mode == "closed"
     if entry.get("feedbackInput") is not None and not output._is_closed:
         output._feedback_input = whole(entry["feedbackInput"], "feedbackInput", high=output._net.numInputs - 1)
     if closed := entry.get("closedFrom"):
@@ -171,3 +218,15 @@ def check_functions(net: NetworkState) -> None:
         TRANSFER[layer.transferFcn], NET_INPUT[layer.netInputFcn]
     for weight in (*net._parts_in("inputWeights"), *net._parts_in("layerWeights")):
         WEIGHT[weight.weightFcn]
+
+
+def check_keys(net: NetworkState, document: Mapping[str, Any]) -> None:
+    """Refuse what `from_document` passed over, as a misspelt key would silently give the default."""
+    built = to_document(net)
+    for cell in net._part_types:
+        if len(document[cell]) != len(built[cell]):
+            raise NNBoxError(f"Two of its {cell} are in the same place.")
+    pairs = [(document, built), *((entry, built[cell][0]) for cell in net._part_types for entry in document[cell])]
+    for given, known in pairs:
+        if unknown := sorted(given.keys() - known.keys() - {"userdata", "division"}):
+            raise NNBoxError(f"It has the unknown key {unknown[0]!r}.")
