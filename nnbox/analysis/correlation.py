@@ -40,7 +40,7 @@ def _lagged_products(earlier: Array, later: Array, most_lag: int) -> Correlation
     with np.errstate(all="ignore"):
         values = [
             _known_mean(earlier[max(-lag, 0) : steps - max(lag, 0)] * later[max(lag, 0) : steps - max(-lag, 0)])
-            for lag in lags
+            for lag in map(int, lags)
         ]
         scale = math.sqrt(_known_mean(earlier**2)) * math.sqrt(_known_mean(later**2))
     return Correlation(lags, np.array(values), 2 * scale / math.sqrt(pairs))

@@ -29,6 +29,7 @@ from nnbox.files import PathLike, replacing
 from nnbox.plots.style import PAPER
 
 Size = tuple[float, float]
+PAD = 0.08  # inches around each panel
 _FORMATS = ("svg", "png", "pdf")
 _DOTS_PER_INCH, _MOST_DOTS = 200, 12_000
 _unseen: weakref.WeakSet[Figure] = weakref.WeakSet()
@@ -106,7 +107,7 @@ class Canvas:
         self.ax = ax
         self.figure: Figure = ax.get_figure(root=True)  # type: ignore[assignment]
         if self.is_new and isinstance(engine := self.figure.get_layout_engine(), ConstrainedLayoutEngine):
-            engine.set(w_pad=0.08, h_pad=0.08)
+            engine.set(w_pad=PAD, h_pad=PAD)
 
     def panels(self, rows: int, columns: int, count: int | None = None, **grid: Any) -> list[Axes]:
         """Divide the axes into a grid, and return its first `count` panels, row by row."""
@@ -130,10 +131,11 @@ class Canvas:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        in_pyplot = self.figure.canvas.manager is not None
+        manager, plt = self.figure.canvas.manager, sys.modules.get("matplotlib.pyplot")
+        in_pyplot = manager and plt and plt.fignum_exists(manager.num)
         if failure:
-            if self.is_new and in_pyplot:
-                sys.modules["matplotlib.pyplot"].close(self.figure)
+            if self.is_new and plt and in_pyplot:
+                plt.close(self.figure)
             return
         if self._file is not None:
             save(self.figure, self._file)
@@ -142,9 +144,9 @@ class Canvas:
         if in_pyplot:
             self._show()
         elif self.is_new and "ipykernel" in sys.modules and screen() == "notebook":
-            import matplotlib.pyplot as plt
+            from matplotlib.pyplot import draw_if_interactive
 
-            plt.draw_if_interactive()  # loads the backend, which teaches the notebook to show a returned figure
+            draw_if_interactive()  # loads the backend, which teaches the notebook to show a returned figure
 
     def _show(self) -> None:
         import matplotlib.pyplot as plt
@@ -156,7 +158,8 @@ class Canvas:
             self.figure.canvas.flush_events()
         elif where == "window":
             self.figure.canvas.draw_idle()
-            self.figure.canvas.flush_events()
+            if self._is_layered:  # a loop that redraws a boundary is an animation
+                self.figure.canvas.flush_events()
         elif where == "notebook" and "inline" in matplotlib.get_backend():
             is_finished = self.is_new and not self._is_layered
             vars(self.figure)["_repr_mimebundle_"] = partial(_show_once, self.figure, is_finished)
@@ -189,9 +192,9 @@ def _show_once(figure: Figure, is_finished: bool, **_: Any) -> dict[str, Any]:
     import matplotlib.pyplot as plt
 
     ipython = sys.modules["IPython"]
-    is_cell_result = ipython.get_ipython().displayhook.is_active
+    is_cell_result = getattr(ipython.get_ipython().displayhook, "msg", None)  # the result that is being put together
     if is_cell_result and figure.canvas.manager:
-        for earlier in [plt.figure(number) for number in plt.get_fignums() if number < figure.number]:
+        for earlier in [plt.figure(number) for number in plt.get_fignums() if number < int(figure.number)]:
             ipython.display.display(earlier)
             plt.close(earlier)
     if is_cell_result or is_finished:

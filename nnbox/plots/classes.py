@@ -32,12 +32,12 @@ from nnbox.plots.style import (
     lettering,
     tint,
 )
-from nnbox.plots.subsets import read_subsets, side_by_side, size_for
+from nnbox.plots.subsets import Subset, read_subsets, side_by_side, size_for
 
 _RIGHT, _WRONG = "#00644a", "#a53f00"  # dark enough for text
 # How wide a cell must be, in points, to hold two lines of text and to hold one.
 _ROOMY, _LEGIBLE = 26, 8
-_MOST_CURVES_NAMED, _WEAKEST_NAMED = 10, 5
+_MOST_COUNTS, _MOST_CURVES_NAMED, _WEAKEST_NAMED = 500, 10, 5
 _DASHES = ("-", (0, (5, 1.2)), (0, (1.5, 1)))
 
 
@@ -65,17 +65,25 @@ def plotconfusion(
     with Canvas(ax, file, "Confusion (plotconfusion)", size_for(subsets, (side + border, side + border))) as canvas:
         for (panel, subset), table, labels in zip(side_by_side(canvas, subsets), tables, names, strict=True):
             points = 72 * (side if canvas.is_new else min(panel.bbox.size) / canvas.figure.dpi) / (len(table) + 1)
-            dress(panel, subset.title("Confusion Matrix"), "Target Class", "Output Class", grid="")
-            _paint_cells(panel, table, points)
-            _name_classes(panel, labels, points)
-            if points >= _LEGIBLE:
-                _write_counts(panel, table, points)
-                _write_margins(panel, table, points)
-            if points < _ROOMY and table.any():  # the corner is too small to be read at a glance
-                title = subset.title(f"Confusion Matrix: {_percent(table.trace(), table.sum())} right")
-                dress(panel, title, "Target Class", "Output Class", grid="")
-            panel.spines[:].set_visible(False)
+            _draw_matrix(panel, subset, table, labels, points)
     return canvas.figure
+
+
+def _draw_matrix(ax: Axes, subset: Subset, table: Array, names: list[str], points: float) -> None:
+    """`points` is the width of a cell."""
+    # Thousands of small counts would hide the large ones, and are slow to draw.
+    mistakes = np.sort(table[~np.eye(len(table), dtype=bool)])
+    least = mistakes[-_MOST_COUNTS] + 1 if len(mistakes) >= _MOST_COUNTS else 1
+    remark = f" (mistakes made fewer than {least} times are only shaded)" * int(least > 1 and points >= _LEGIBLE)
+    # A small corner cannot be read at a glance.
+    accuracy = f": {_percent(table.trace(), table.sum())} right" if points < _ROOMY and table.any() else ""
+    dress(ax, subset.title(f"Confusion Matrix{accuracy}"), f"Target Class{remark}", "Output Class", grid="")
+    ax.spines[:].set_visible(False)
+    _paint_cells(ax, table, points)
+    _name_classes(ax, names, points)
+    if points >= _LEGIBLE:
+        _write_counts(ax, table, points, least)
+        _write_margins(ax, table, points)
 
 
 def _paint_cells(ax: Axes, table: Array, points: float) -> None:
@@ -93,7 +101,7 @@ def _paint_cells(ax: Axes, table: Array, points: float) -> None:
     colours[-1, -1] = to_rgb(tint(RULE, 0.6))
     edges = np.arange(count + 2) - 0.5
     lines = {"edgecolors": PAPER, "linewidth": min(points / 25, 1.5)} if points >= _LEGIBLE else {"rasterized": True}
-    ax.pcolormesh(edges, edges, colours, **lines)  # type: ignore[arg-type]
+    ax.pcolormesh(edges, edges, colours, **lines)
     ax.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]], aspect="equal")
 
 
@@ -104,7 +112,7 @@ def _name_classes(ax: Axes, names: list[str], points: float) -> None:
     look = lettering("".join(names), size, ink_around(ax))
     is_long = max(map(width_in_letters, names)) * size * LETTER_WIDTH > 0.92 * points * step
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if points > 18 else {"rotation": 90}
-    named = int(step == 1)
+    named = int(points >= _ROOMY or (step == 1 and len(names) >= 20))  # small panels have no room to spare
     ax.set_xticks(places + [len(names)] * named, names + ["Precision"] * named, **look | (slant if is_long else {}))
     ax.set_yticks(places + [len(names)] * named, names + ["Recall"] * named, **look)
     ax.tick_params(length=0)
@@ -123,9 +131,11 @@ def _percent(part: int, whole: int, decimals: int = 1) -> str:
     return "<" * int(100 * part / whole < least / 2) + shown
 
 
-def _write_counts(ax: Axes, table: Array, points: float) -> None:
+def _write_counts(ax: Axes, table: Array, points: float, least: int) -> None:
     total, is_roomy, apart = table.sum(), points >= _ROOMY, min(0.17, 8.5 / points)
     for (row, column), count in np.ndenumerate(table):
+        if 0 < count < least and row != column:
+            continue
         height = min(0.3 if is_roomy else 0.56, 1.3 / len(str(count)))
         if count and is_roomy:
             ScaledText(ax, column, row - 0.85 * apart, str(count), height, LARGE + 2, weight="bold")

@@ -17,7 +17,7 @@ from nnbox.model.simulating import simulate
 from nnbox.model.state import network_of
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.marks import drawable, figures, marker_size, note, visible_points
-from nnbox.plots.style import GREY, INK, ORANGE, PAPER, RULE, dress, legend, tint
+from nnbox.plots.style import GREY, INK, ORANGE, PAPER, RULE, SMALL, dress, legend, tint
 from nnbox.plots.subsets import Subset, read_subsets, side_by_side, size_for
 from nnbox.signals import check_paired, read
 
@@ -177,9 +177,9 @@ def draw_with_errors(
     stems = []
     for subset, shown in zip(points, chosen, strict=True):
         x, t, y = map(drawable, subset.matrices)
-        look = raster | {"color": subset.colour, "linestyle": "none", "zorder": 3}
+        look: dict[str, Any] = raster | {"color": subset.colour, "linestyle": "none", "zorder": 3}
         for values, name, marker, scale in (t, "Targets", "o", 0.75), (y, "Outputs", "+", 1.15):
-            marking = {"marker": marker, "markersize": size * scale, "markeredgewidth": (marker == "+") * size / 5}
+            marking: Any = {"marker": marker, "markersize": size * scale, "markeredgewidth": (marker == "+") * size / 5}
             (line,) = above.plot(x[shown], values[shown], label=subset.title(name), **look | marking)
             entries.append((line, subset.title(name)))
         e = (t - y)[wrong := visible_points(x, t - y)]
@@ -188,7 +188,7 @@ def draw_with_errors(
             stems = above.plot(*_stems(x[shown], t[shown], y[shown]), color=ORANGE, linewidth=size / 4, **raster)
             below.plot(*_stems(x[wrong], e, 0 * e), color=ORANGE, linewidth=size / 4, **raster)
     # A smooth curve goes over the points. A long series goes under them, since it would hide them.
-    stroke = {"linewidth": 1.2, "zorder": 4} if len(curve[0]) <= _CURVE_POINTS else {"linewidth": 0.4, "zorder": 2}
+    stroke: Any = {"linewidth": 1.2, "zorder": 4} if len(curve[0]) <= _CURVE_POINTS else {"linewidth": 0.4, "zorder": 2}
     (line,) = above.plot(curve[0], drawable(curve[1]), color=INK, label=curve_name, **raster | stroke)
     below.axhline(0, color=RULE, linewidth=0.8, zorder=1.6)
     dress(above, title, y="Output and Target")
@@ -200,7 +200,8 @@ def draw_with_errors(
     above.set_ylim(low, high + 0.17 * (high - low) * (1 + (len(entries) > 8)))
     spacing = {"columnspacing": 1, "handlelength": 1.2, "handletextpad": 0.5, "markerscale": 5 / size}
     columns = 4 if len(points) == 1 else min(len(points) + 1, 4)
-    for handle in legend(above, entries, loc="upper center", ncols=columns, **spacing).get_lines():
+    letters = min(SMALL, above.bbox.width * 72 / canvas.figure.dpi / (30 if len(points) == 1 else 44))
+    for handle in legend(above, entries, letters, loc="upper center", ncols=columns, **spacing).get_lines():
         handle.set(linewidth=1.3, markeredgewidth=handle.get_marker() == "+")
 
 

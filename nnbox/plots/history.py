@@ -49,7 +49,12 @@ def plotperform(tr: Any, *, ax: Axes | None = None, file: PathLike | None = None
         ax.axvline(epoch, **dotted)
         if not np.isnan(drawable(best)) and (best > 0 or ax.get_yscale() == "linear"):
             ax.axhline(best, **dotted)
-            ring = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.3, "clip_on": False}
+            ring: dict[str, Any] = {
+                "markersize": 11,
+                "markerfacecolor": "none",
+                "markeredgewidth": 1.3,
+                "clip_on": False,
+            }
             entries.append((ax.plot(epoch, best, "o", color=INK, label="Best", **ring)[0], "Best"))
         if 0 < goal < math.inf:
             entries.append((ax.axhline(goal, color=INK, linestyle="-.", linewidth=1, label="Goal"), "Goal"))

@@ -1,7 +1,5 @@
 """Plots of images: a titled grid, the misread ones, a layer's weights, and one sample beside its outputs."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,98 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nnbox.analysis.classes import known_classes, winners
-from nnbox.arguments import Array, numeric, omitted, refuse_set, whole
-from nnbox.cells import Cell
+from nnbox.arguments import Array, omitted, refuse_set, whole
 from nnbox.errors import NNBoxError, counted, dims
 from nnbox.files import PathLike
 from nnbox.model.state import network_of
-from nnbox.pixels import columns2images, image_size, image_stack, pixel_order
+from nnbox.pixels import columns2images
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.marks import LETTER_WIDTH, ScaledText, class_names, drawable, note, shortened, width_in_letters
-from nnbox.plots.style import BLUE, GREEN, RED, RULE, SIGNED, SMALL, dress, entitle, ink_around, lettering, tint
+from nnbox.plots.marks import class_names, drawable, shortened, width_in_letters
+from nnbox.plots.mosaic import Images, draw_grid, first_few, grey_scale
+from nnbox.plots.style import BLUE, GREEN, RED, RULE, SIGNED, SMALL, dress, ink_around, lettering, tint
 from nnbox.plots.subsets import targets_and_outputs
 from nnbox.signals import read
 
-MOST_IMAGES, _MOST_BARS = 1000, 12
-_LONGEST_SHAPE = 4  # the ratio of sides past which an "image" is more likely a matrix the wrong way round
-
-
-class _Images:
-    """A stack of images or a matrix of pixel columns, of which only those that are shown get folded."""
-
-    def __init__(self, images: Any, name: str, shape: Any, order: str) -> None:
-        self._shape, self._order = shape, pixel_order(order)
-        is_list = isinstance(images, list | tuple)
-        if is_list and images and getattr(images[0], "ndim", 0) == 2:
-            images = image_stack(images, name)
-        array = read(images, name).stacked() if isinstance(images, Cell) else numeric(images, name)
-        size = None if omitted(shape) else image_size(shape, "shape")
-        if array.ndim == 1 or (array.ndim == 2 and len(array) == 1):
-            array = array.reshape(-1, 1)
-        elif array.ndim != 2 or array.shape == size or (size is None and _is_one_image(array)):
-            array = image_stack(array, name)
-            rows, columns = array.shape[:2]
-            if (rows, columns) != size and (size or max(rows / columns, columns / rows) > _LONGEST_SHAPE):
-                raise NNBoxError(
-                    f"{name} would be images of {rows}x{columns} pixels. Give rows x columns x N images, or pixels x N "
-                    "columns, and shape=(rows, columns) unless they are square. For N images in rows, pass "
-                    f"np.moveaxis({name}, 0, -1)."
-                )
-        self._array, self.count = array, array.shape[-1]
-
-    def __getitem__(self, chosen: Any) -> Array:
-        part = self._array[..., chosen]
-        return part.astype(float) if part.ndim == 3 else columns2images(part, self._shape, self._order)
-
-
-def _is_one_image(matrix: Array) -> bool:
-    rows, columns = matrix.shape
-    return columns > 1 and (rows == columns or math.isqrt(rows) ** 2 != rows)
-
-
-def _grey_scale(stack: Array) -> dict[str, Any]:
-    """One scale for all the images, from black at 0 to white at 1, or wider where the pixels need it."""
-    known = stack[np.isfinite(stack)]
-    return {"cmap": "gray", "vmin": known.min(initial=0), "vmax": known.max(initial=1)}
-
-
-def _grid(
-    place: tuple[Axes | None, PathLike | None, str],
-    stack: Array,
-    captions: Sequence[str],
-    title: str,
-    columns: Any,
-    look: dict[str, Any],
-) -> Figure:
-    """All the images in one axes, which is much quicker than an axes for each. An image is 1 unit wide."""
-    height, count = stack.shape[0] / stack.shape[1], stack.shape[2]
-    if omitted(columns):
-        columns = count if count <= 6 else 5 if count <= 25 else 10 if count <= 100 else math.ceil(math.sqrt(count))
-    columns = max(min(whole(columns, "columns", low=1), count), 1)
-    rows, inches = max(math.ceil(count / columns), 1), np.clip(7.5 / columns, 0.45, 1.25 if count > 1 else 2.6)
-    widest = max(map(width_in_letters, captions), default=0)
-    letters = min(0.135 / inches, 0.22, 1.08 / (LETTER_WIDTH * max(widest, 1)))
-    above = 1.3 * letters * max((caption.count("\n") + 1 for caption in captions), default=0) + 0.03 * bool(widest)
-    across, down = 1.1, height + above + 0.1
-    size = max(columns * across * inches + 0.1, 0.1 * len(title), 2), rows * down * inches + 0.1 + 0.35 * bool(title)
-
-    with Canvas(*place, size) as canvas:
-        ax = canvas.ax
-        for k in range(count):
-            left, top = k % columns * across, k // columns * down
-            ax.imshow(stack[..., k], extent=(left, left + 1, top + height, top), interpolation="nearest", **look)
-            if captions:
-                ScaledText(ax, left + 0.5, top - 0.03, captions[k], letters, 12, va="bottom", colour=ink_around(ax))
-        if not count:
-            note(ax, "No images to show")
-        ax.set(xlim=(-0.05, columns * across - 0.05), ylim=(rows * down - above - 0.05, -above - 0.05), aspect="equal")
-        ax.set_axis_off()
-        entitle(ax, title)
-    return canvas.figure
-
-
-def _first(count: Any, total: int) -> int:
-    return min(whole(count, "count", 1, MOST_IMAGES), total)
+_MOST_BARS = 12
 
 
 def plotimages(
@@ -122,8 +41,8 @@ def plotimages(
     >>> digits = nn.digit_dataset()
     >>> figure = nn.plotimages(digits.x, digits.labels, count=3)
     """
-    given = _Images(images, "images", shape, order)
-    count = _first(count, given.count)
+    given = Images(images, "images", shape, order)
+    count = first_few(count, given.count)
     refuse_set(titles, "titles")
     titles = [] if omitted(titles) else titles if isinstance(titles, list | tuple) else np.ravel(titles)
     if len(titles) not in (0, count, given.count):
@@ -134,7 +53,7 @@ def plotimages(
     captions = [f"{each:g}" if isinstance(each, float) else shortened(str(each), 24) for each in titles[:count]]
     title = f"The first {count} of {given.count:,} images" * (count < given.count)
     stack = given[:count]
-    return _grid((ax, file, "Images (plotimages)"), stack, captions, title, columns, _grey_scale(stack))
+    return draw_grid((ax, file, "Images (plotimages)"), stack, captions, title, columns, grey_scale(stack))
 
 
 def _labels(values: Any, name: str, count: int) -> tuple[Array, int]:
@@ -176,13 +95,13 @@ def plotmisread(
     >>> nn.plotmisread(x, t, [5, 0, 9]).axes[0].get_title()
     '1 of 3 misread'
     """
-    given = _Images(images, "images", shape, order)
+    given = Images(images, "images", shape, order)
     (true, rows), (predicted, output_rows) = _labels(t, "t", given.count), _labels(y, "y", given.count)
     if rows and output_rows:
         known_classes(*targets_and_outputs(t, y))
     known = ~np.isnan(true + predicted)
     wrong = np.flatnonzero(known & (true != predicted))
-    chosen = wrong[: _first(count, len(wrong))]
+    chosen = wrong[: first_few(count, len(wrong))]
     least = int(max(true[known].max(initial=0), predicted[known].max(initial=0))) + 1
     names = (
         None if omitted(classes) else class_names(classes, max(rows, output_rows, least, np.size(classes) * (not rows)))
@@ -195,7 +114,7 @@ def plotmisread(
     captions = [f"#{k}\n{name(true[k])}{joint}read as {name(predicted[k])}" for k in chosen]
     title = f"{len(wrong):,} of {known.sum():,} misread" + f": the first {len(chosen)}" * (len(chosen) < len(wrong))
     stack = given[chosen]
-    return _grid((ax, file, "Misread Images (plotmisread)"), stack, captions, title, columns, _grey_scale(stack))
+    return draw_grid((ax, file, "Misread Images (plotmisread)"), stack, captions, title, columns, grey_scale(stack))
 
 
 def plotweightimages(
@@ -228,7 +147,7 @@ def plotweightimages(
     if not weight._value.size or weight._value.shape[1] != weight._width:
         raise NNBoxError(f"{weight._name} is {dims(weight.size)}, with no weight for each pixel. Call nn.configure.")
     rows = weight._value.reshape(-1, weight._source.processedSize)
-    count = _first(count, len(rows))
+    count = first_few(count, len(rows))
     pixels = drawable(_before_processing(rows[:count].T, weight._source))
     delays = [f", delay {delay}" if weight.delays != [0] else "" for delay in weight.delays]
     captions = [f"{k // len(delays)}{delays[k % len(delays)]}" for k in range(count)]
@@ -239,7 +158,7 @@ def plotweightimages(
     title += f" (the first {count} of {len(rows)})" * (count < len(rows))
     look = {"cmap": SIGNED.with_extremes(bad=tint(RULE, 0.6)), "vmin": -limit, "vmax": limit}
     stack = columns2images(pixels, shape, order)
-    return _grid((ax, file, "Weight Images (plotweightimages)"), stack, captions, title, columns, look)
+    return draw_grid((ax, file, "Weight Images (plotweightimages)"), stack, captions, title, columns, look)
 
 
 def _before_processing(weights: Array, port: Any) -> Array:
@@ -277,7 +196,7 @@ def plotsample(
     >>> nn.plotsample(x[:, 0], [0.1, 0.7, 0.2], 2).axes[0].get_title()
     'Read as 1, but it is 2'
     """
-    given, outputs = _Images(image, "image", shape, order), read(y, "y").stacked()
+    given, outputs = Images(image, "image", shape, order), read(y, "y").stacked()
     if given.count != 1 or min(outputs.shape) != 1:
         raise NNBoxError("plotsample shows one image and its outputs, as in plotsample(x[:, 0], net(x[:, 0])).")
     picture, values = given[:1][..., 0], outputs.ravel()
@@ -295,11 +214,11 @@ def plotsample(
 
     with Canvas(ax, file, "Sample (plotsample)", (6.2 + 0.075 * max(map(width_in_letters, names)), 3.2)) as canvas:
         left, right = canvas.panels(1, 2, width_ratios=[1, 1.25])
-        left.imshow(picture, interpolation="nearest", **_grey_scale(picture))
+        left.imshow(picture, interpolation="nearest", **grey_scale(picture))
         dress(left, verdict, grid="")
         left.set_axis_off()
         left.set_anchor("N")
-        bars = right.barh(range(len(shown)), values[shown], 0.72, color=[colours.get(k, RULE) for k in shown])
+        bars = right.barh(range(len(shown)), values[shown], 0.72, color=[colours.get(int(k), RULE) for k in shown])
         right.bar_label(bars, [f"{value:.4f}" for value in values[shown]], padding=3, **lettering(size=SMALL))
         low, high = min(values.min(), 0), max(values.max(), 1)
         right.set(

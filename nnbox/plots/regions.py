@@ -55,14 +55,14 @@ def plotpv(
         for k, (pattern, name) in enumerate(zip(patterns, names, strict=True)):
             own = np.flatnonzero((pattern == t.T).all(axis=1))
             own = own[visible_points(x[own], y[own])]
-            look = {"marker": _MARKERS[k % len(_MARKERS)], "markersize": size, "mec": PAPER, "mew": size / 16}
+            look: Any = {"marker": _MARKERS[k % len(_MARKERS)], "markersize": size, "mec": PAPER, "mew": size / 16}
             (line,) = ax.plot(x[own], y[own], linestyle="none", color=_colour(k), label=name, zorder=3, **look)
             line.set_rasterized(len(x) > 2000)
             _targets[line] = pattern
             entries.append((line, name))
         ax.set(xlim=limits[:2], ylim=limits[2:])
         dress(ax, _TITLE, "p[0]", "p[1]" * (len(points) == 2), grid="")
-        beside = (
+        beside: Any = (
             {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + (len(names) > 15)} if canvas.is_new else {}
         )
         legend(ax, entries, markerscale=7 / size, handletextpad=0.2, **beside)

@@ -92,7 +92,7 @@ def dress(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = "both
 
 def legend(ax: Axes, entries: list[tuple[Artist, str]], size: float = SMALL, **options: Any) -> Legend:
     """A legend of (artist, name) pairs."""
-    look = {"loc": "best", "facecolor": PAPER, "edgecolor": FAINT, "framealpha": 0.9, "fontsize": size}
+    look: dict[str, Any] = {"loc": "best", "facecolor": PAPER, "edgecolor": FAINT, "framealpha": 0.9, "fontsize": size}
     # The names go in afterwards, because matplotlib drops one that starts with an underscore.
     box = ax.legend([artist for artist, _ in entries], ["name"] * len(entries), **look | options)
     for text, (_, name) in zip(box.get_texts(), entries, strict=True):

@@ -50,7 +50,8 @@ def read_subsets(
     with_all: bool = True,
 ) -> list[Subset]:
     """Read MATLAB's `t1, y1, "name1", t2, y2, "name2"`, where each set has `width` arguments and maybe a name."""
-    named, rest = [], list(arguments)
+    named: list[tuple[str, list[Array]]] = []
+    rest = list(arguments)
     while rest or not named:
         data, rest = rest[:width], rest[width:]
         if len(data) < width or any(isinstance(part, str | TrainingRecord) for part in data):

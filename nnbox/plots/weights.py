@@ -97,7 +97,7 @@ def _draw_block(ax: Axes, block: _Block, left: float, top: float, cell: float, l
     box = Rectangle((left, top), block.width, block.height, facecolor=FAINT, edgecolor=RULE, linewidth=0.5, zorder=-1)
     ax.add_patch(box)
     if block.is_image:
-        limit = np.quantile(abs(values), 0.995) or abs(values).max() or 1
+        limit = float(np.quantile(abs(values), 0.995) or abs(values).max() or 1)
         extent = left, left + block.width, top + block.height, top
         ax.imshow(values, cmap=SIGNED, vmin=-limit, vmax=limit, extent=extent, interpolation="nearest")
         detail += f", ±{limit:.2g}"

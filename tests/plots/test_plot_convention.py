@@ -1,0 +1,153 @@
+"""What all plots share: ax=, file=, users' text, no side effects, and clear refusals."""
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import nnbox as nn
+from nnbox.plots.style import lettering
+
+T = nn.ind2vec([0, 1, 2, 0, 1, 2])
+NAMES = [name for name in dir(nn) if name.startswith("plot") and name != "plots"]
+
+
+@cache
+def calls():
+    x, t = nn.simplefit_dataset()
+    net = nn.fitnet(2)
+    net.trainParam.update({"epochs": 3, "showWindow": False})
+    net, tr = nn.train(net, x, t)
+    y, pixels = net(x), nn.rand(16, 6)
+    arguments = {
+        ("plotperform", "plottrainstate"): (tr,),
+        ("ploterrhist", "ploterrcorr"): (t - y,),
+        ("plotconfusion", "plotroc"): (T, T),
+        ("plotregression", "plotresponse", "plotinerrcorr"): (t, y),
+        ("plotfit",): (net, x, t),
+        ("plotwb",): (net,),
+        ("plotimages",): (pixels,),
+        ("plotmisread",): (pixels, T, T[::-1]),
+        ("plotweightimages",): (nn.configure(nn.patternnet(2), pixels, T),),
+        ("plotsample",): (pixels[:, 0], T[:, 0]),
+        ("plotpv",): (pixels[:2], T),
+        ("plotpc",): (nn.configure(nn.patternnet(2), pixels[:2], T),),
+    }
+    return {name: partial(getattr(nn, name), *given) for names, given in arguments.items() for name in names}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_plot_stays_in_its_axes_and_changes_no_setting(name):
+    before = matplotlib.rcParams.copy()
+    left, right = (figure := Figure()).subplots(1, 2)
+    edge = right.get_position().x0
+    assert calls()[name](ax=right) is figure
+    drawn = [ax for ax in figure.axes if ax.has_data()]
+    assert drawn and left not in drawn and all(ax.get_position().x0 > edge - 1e-9 for ax in drawn)
+    assert matplotlib.rcParams == before and not plt.get_fignums()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_plot_saves_unclipped_and_leaves_no_figure(name, tmp_path):
+    figure = calls()[name](file=tmp_path / "plot.svg")
+    assert "<svg" in (tmp_path / "plot.svg").read_text() and not plt.get_fignums()
+    figure.draw_without_rendering()
+    assert figure.bbox_inches.count_contains(figure.get_tightbbox().corners()) == 4
+
+
+@pytest.mark.parametrize(("file", "start"), [("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF")])
+def test_other_formats(file, start, tmp_path):
+    calls()["ploterrcorr"](file=str(tmp_path / file))
+    assert (tmp_path / file).read_bytes().startswith(start)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path):
+    (file := tmp_path / "a.png").write_text("old")
+    ax = Figure().add_subplot()
+    ax.text(0, 0, r"$\nonsense$")
+    with pytest.raises(ValueError, match="nonsense"):
+        calls()["plotperform"](ax=ax, file=file)
+    assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]
+
+
+def test_without_a_display_only_the_latest_plot_stays_open():
+    own = plt.subplot().figure
+    figures = [nn.plotpv([0, 1], [0, 1], ax=plt.gca()), *(calls()["plotimages"]() for _ in range(3))]
+    assert plt.gcf() is figures[-1] and plt.get_fignums()[0] == own.number and len(plt.get_fignums()) == 2
+
+
+def test_an_empty_figure_is_used():
+    assert plt.figure() is calls()["plotperform"]()
+
+
+def test_threads_draw_the_same_and_leave_pyplot_alone():
+    def pixels(_):
+        (figure := calls()["plotperform"]()).canvas.draw()
+        return bytes(figure.canvas.buffer_rgba())
+
+    calls()
+    with ThreadPoolExecutor(3) as pool:
+        assert len(set(pool.map(pixels, range(3)))) == 1
+    assert not plt.get_fignums()
+
+
+def test_users_text_is_shown_as_typed():
+    names = ["_first", r"$\nonsense$", "Ωμέγα"]
+    with plt.rc_context({"text.parse_math": True}):
+        for figure in nn.plotroc(T, T, names[1], classes=names), nn.plotconfusion(T, T, names[1], classes=names):
+            figure.draw_without_rendering()
+            written = " ".join(text.get_text() for text in figure.findobj(Text))
+            assert all(name in written for name in names)
+
+
+def test_chinese_finds_an_installed_font():
+    if len(lettering("猫")["fontfamily"]) == 1 and not any(
+        "CJK" in font.name for font in matplotlib.font_manager.fontManager.ttflist
+    ):
+        pytest.skip("needs a font with Chinese characters")
+    with warnings.catch_warnings(action="error"):
+        nn.plotconfusion(T, T, "猫", classes=["猫", "犬", "狐"]).canvas.draw()
+
+
+@pytest.mark.parametrize("value", [0, 7, np.nan, np.inf, 1e308])
+def test_degenerate_data_still_draws(value):
+    t, y = np.arange(5.0), np.full(5, float(value))
+    for figure in nn.ploterrhist(y), nn.plotregression(t, y), nn.plotresponse(t, y), nn.plotroc(t % 2, y):
+        figure.draw_without_rendering()
+        assert np.isfinite(figure.axes[0].axis()).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "fix"),
+    [
+        (lambda: nn.plotperform(nn.fitnet()), "net, tr = nn.train"),
+        (lambda: nn.plotconfusion(T), r"plotconfusion\(t, y\)"),
+        (lambda: nn.plotconfusion(T, T, classes=["a"]), "1 name, but the data has 3"),
+        (lambda: nn.plotconfusion(T, T, classes={"a", "b", "c"}), "set"),
+        (lambda: nn.plotroc(T, T, tr=calls()["plotperform"].args[0]), "data that was trained on"),
+        (lambda: nn.plotroc(T, T, file="roc.docx"), ".svg, .png or .pdf"),
+        (lambda: nn.plotroc(T, T, ax=[1, 2]), "one matplotlib Axes"),
+        (lambda: nn.ploterrhist([1, 2], "bins", 30), "bins=30"),
+        (lambda: nn.ploterrhist([]), "empty"),
+        (lambda: nn.plotfit(calls()["plotpc"].args[0], T, T), "plotregression"),
+        (lambda: nn.plotwb(nn.network()), "configure"),
+        (lambda: nn.ploterrcorr([1, 2, 3], outputIndex=1), "counts from 0"),
+        (lambda: nn.plotresponse(T, T, "Test"), "outputs come last"),
+        (lambda: nn.plotimages(np.zeros((500, 28, 28))), "moveaxis"),
+        (lambda: nn.plotimages(np.zeros((16, 6)), T), "vec2ind"),
+        (lambda: nn.plotweightimages(calls()["plotpc"].args[0], 1), r"IW\[0, 0\]"),
+        (lambda: nn.plotpv(T, T), "1 or 2 input values"),
+        (lambda: nn.plotpc([1, 2, 3], 0), "1 or 2 weights"),
+        (lambda: nn.plotpc(nn.configure(nn.patternnet(2), nn.rand(2, 40), np.eye(40))), "at most 30"),
+    ],
+)
+def test_a_mistake_names_the_fix_and_leaves_no_figure(call, fix):
+    with pytest.raises(nn.NNBoxError, match=fix):
+        call()
+    assert not plt.get_fignums()
