@@ -3,7 +3,8 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from types import FrameType
 
 
@@ -27,8 +28,15 @@ class NNBoxWarning(UserWarning):
     """Something that nnbox did, or left undone, that the user should know about."""
 
 
+# Set by a thread that shows warnings itself, as the app's do. `warnings.catch_warnings` would affect every thread.
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep inside nnbox the cause was found."""
+    if listen := listener.get():
+        listen(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("nnbox", "contextlib"):

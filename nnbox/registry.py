@@ -55,6 +55,10 @@ class Function:
         return self.run.__name__
 
     @property
+    def is_built_in(self) -> bool:
+        return str(self.run.__module__).startswith("nnbox.")
+
+    @property
     def summary(self) -> str:
         return (inspect.getdoc(self.run) or "").partition("\n")[0]
 
@@ -92,7 +96,7 @@ class Registry(Generic[F]):
         name = function.name
         if not name.isidentifier():
             raise NNBoxError(f"A {self.kind} function needs a name: define it with def, not lambda.")
-        if name in self and self[name].run.__module__.startswith("nnbox."):
+        if name in self and self[name].is_built_in:
             raise NNBoxError(f"{name!r} is one of nnbox's own {self.kind} functions. Choose another name.")
         for parameter, spec in function.parameters.items():
             if spec.default is inspect.Parameter.empty:

@@ -1,12 +1,12 @@
 """The backward pass: backpropagation, through time where there are delays."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnbox.arguments import Array
-from nnbox.engine.blas import rank_one_update
 from nnbox.engine.forward import Trace, by_step, side_by_side
 from nnbox.engine.plan import Link, Plan, Stage, unpack
 
@@ -34,12 +34,20 @@ def gradient(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int
     return vector
 
 
+@cache
+def _rank_one_update(dtype: Any) -> Any:
+    """BLAS's `ger`, which works in place on a Fortran-ordered matrix, as `unpack` gives."""
+    from scipy.linalg import get_blas_funcs  # imported on first use, to keep `import nnbox` quick
+
+    return get_blas_funcs("ger", dtype=dtype)
+
+
 def descend(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int, Array], rate: float) -> None:
     """Take a gradient step in place. For one sample that is a rank-1 update, and no gradient is ever stored."""
     for pull in backward(plan, weights, trace, seeds):
         W = weights[pull.slot]
         if pull.link and pull.link.function.apply is np.matmul and pull.dz.shape[1] == 1:
-            rank_one_update(W, -rate, pull.dz, pull.p)
+            _rank_one_update(W.dtype)(-rate, pull.dz[:, 0], pull.p[:, 0], a=W, overwrite_a=True)
         else:
             W -= rate * pull.gradient(weights)
 

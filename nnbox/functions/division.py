@@ -97,7 +97,8 @@ def divideind(
     advice = "nnbox counts from 0, so MATLAB's a:b is range(a - 1, b)."
     for name, members in division._asdict().items():
         if members.size and members.max() >= Q:
-            raise NNBoxError(f"{name} holds {members.max()}, but the last of {Q} items is {Q - 1}. {advice}")
+            fix = advice if members.max() == Q else "These sets are for other data: set divideParam or divideFcn anew."
+            raise NNBoxError(f"{name} holds {members.max()}, but the last of {Q} items is {Q - 1}. {fix}")
     uses: Any = np.bincount(np.concatenate(division), minlength=Q)
     if (uses > 1).any():
         warn(f"The sets of divideind overlap, first at index {np.argmax(uses > 1)}. {advice}")

@@ -55,7 +55,7 @@ def transferFunction(
             raise NNBoxError("Give transferFunction the derivative, as in @nn.transferFunction(lambda n, a: ...).")
         backwards = pullback or functools.partial(_chain_rule, derivative)
         transfer = Transfer(run, backwards, (float(range[0]), float(range[1])), active)
-        if not run.__module__.startswith("nnbox."):
+        if not transfer.is_built_in:
             _try_out(transfer)
         TRANSFER.add(transfer)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from nnbox.arguments import Array, omitted
 from nnbox.cells import Cell
-from nnbox.engine.blas import in_order
 from nnbox.engine.blocks import Source, Window, windows
 from nnbox.engine.forward import Trace, forward
+from nnbox.engine.threads import in_order
 from nnbox.errors import NNBoxError, warn
 from nnbox.model.planning import Compiled, compiled
 from nnbox.model.state import NetworkState

@@ -39,7 +39,7 @@ class Line:
 
     def __init__(self, problem: Problem, w: Array, p: Array, perf: float, g: Array, tuning: Tuning) -> None:
         self._problem, self._w, self._p, self.tuning = problem, w, p, tuning
-        self.start = Point(0.0, perf, float(g @ p), g)
+        self.start = Point(0.0, float(perf), float(g @ p), g)
         self.unit = 1 / math.sqrt(p @ p)  # the step of length 1
         self.longest = tuning.max_step * self.unit
 
@@ -49,7 +49,7 @@ class Line:
 
     def at(self, a: float) -> Point:
         perf, g = self._problem.gradient(self._w + a * self._p)
-        slope = float(g @ self._p)
+        perf, slope = float(perf), float(g @ self._p)
         return Point(a, perf, slope, g) if math.isfinite(perf + slope) else Point(a, math.inf, math.inf, g)
 
     def falls_enough(self, a: float, perf: float) -> bool:

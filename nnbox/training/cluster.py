@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from nnbox.arguments import Array, omitted, switch
-from nnbox.engine.blas import own_threads
 from nnbox.engine.blocks import even_parts
+from nnbox.engine.threads import own_threads
 from nnbox.extras import require
 from nnbox.training.layout import Examples
 from nnbox.training.loop import CannotContinue

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnbox.arguments import Array
-from nnbox.engine.blas import in_order
 from nnbox.engine.blocks import Source, Window, block_columns, flat, windows
 from nnbox.engine.forward import Feed, forward
+from nnbox.engine.threads import in_order
 from nnbox.errors import NNBoxError
 from nnbox.functions.processing import Pipeline
 from nnbox.model.planning import Compiled

@@ -9,8 +9,8 @@ import numpy as np
 
 from nnbox.arguments import Array, omitted
 from nnbox.cells import Cell
-from nnbox.engine.blas import own_threads
 from nnbox.engine.blocks import Source
+from nnbox.engine.threads import own_threads
 from nnbox.errors import NNBoxError, counted, warn
 from nnbox.functions.choices import ADAPT
 from nnbox.functions.division import Division

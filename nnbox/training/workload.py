@@ -7,10 +7,10 @@ import numpy as np
 
 from nnbox.arguments import Array
 from nnbox.engine.backward import descend, gradient
-from nnbox.engine.blas import in_order
 from nnbox.engine.blocks import Window, windows
 from nnbox.engine.forward import Trace, forward
 from nnbox.engine.jacobian import jacobian
+from nnbox.engine.threads import in_order
 from nnbox.model.planning import Compiled
 from nnbox.training.layout import Block, Examples, lay_out
 from nnbox.training.scoring import Scoring
