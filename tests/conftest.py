@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import nnbox as nn
+from nnbox.registry import Registry
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 os.environ.update(MPLBACKEND="agg", NNBOX_OFFLINE="1")
@@ -31,10 +34,10 @@ def shared_data():
 
 
 @pytest.fixture(autouse=True)
-def fresh_state():
-    from nnbox.stream import rng
-
-    rng(0)
+def fresh_state(monkeypatch):
+    for registry in Registry.kinds.values():  # what a test defines ends with it
+        monkeypatch.setattr(registry, "_functions", dict(registry._functions))
+    nn.rng(0)
     yield
     if "matplotlib.pyplot" in sys.modules:
         sys.modules["matplotlib.pyplot"].close("all")
