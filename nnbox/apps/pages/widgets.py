@@ -1,0 +1,202 @@
+"""What the screens share. Users' text goes only into labels and table cells, which show it as text."""
+
+import asyncio
+import base64
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nicegui import ui
+from nicegui.events import MultiUploadEventArguments
+
+from nnbox.apps.guard import UPLOAD_LIMIT
+from nnbox.apps.runs import Run
+from nnbox.apps.workbench import Message, Workbench
+
+Field = TypeVar("Field", bound=ui.element)
+LIMIT = f"{UPLOAD_LIMIT // 10**6} MB"
+_writer = ThreadPoolExecutor(1, "nnbox drawing")  # matplotlib is not safe in several threads at once
+
+
+class Page:
+    """One browser tab's view of the workbench. `go` shows the screen of a tab."""
+
+    def __init__(self, bench: Workbench, go: Callable[[str], None]) -> None:
+        self.bench, self.go = bench, go
+        self.working = 0
+        self.dialogs = ui.element().style("display: none")  # they outlast the screen that opened them
+
+    def refresh(self) -> None:
+        self.go(self.bench.tab)
+
+    async def work(self, action: Callable[..., Any], *arguments: Any, report: Any = None) -> Any:
+        """Do something slow in a thread, so that the page goes on answering. It gives None where it fails."""
+        self.working += 1
+        try:
+            return await asyncio.to_thread(self.bench.attempt, action, *arguments, report=report)
+        finally:
+            self.working -= 1
+
+    async def make_file(self, write: Callable[[Path], Any], name: str, report: Any = None) -> Path | None:
+        """Let `write` make a picture or a download of this name. It gives None where that fails."""
+
+        def written(file: Path) -> Path:
+            write(file)
+            return file
+
+        file = self.bench.new_folder() / name
+        return await asyncio.wrap_future(_writer.submit(self.bench.attempt, written, file, report=report))
+
+
+class Picture:
+    """A figure that is drawn in the background. While one is drawn, only the latest further wish is kept."""
+
+    def __init__(self, page: Page, description: str, kind: str = "png") -> None:
+        self._page, self._kind = page, kind
+        self._wish: Callable[[Path], Any] | None = None
+        self._is_drawing = False
+        with ui.element().classes("picture") as self._frame:
+            self._image = ui.element("img")
+            self._remark = ui.label().classes("hint")
+        self._image.props["alt"] = description
+        self._image.set_visibility(False)
+
+    def show(self, draw: Callable[[Path], Any]) -> None:
+        self._wish = draw
+        self._frame.props("aria-busy=true")
+        if not self._is_drawing:
+            self._is_drawing = True
+            with self._frame:
+                ui.timer(0, self._draw, once=True)
+
+    async def _draw(self) -> None:
+        while draw := self._wish:
+            self._wish = None
+            said: list[Message] = []
+            file = await self._page.make_file(draw, f"picture.{self._kind}", said.append)
+            if file:
+                media = "image/svg+xml" if self._kind == "svg" else "image/png"
+                self._image.props["src"] = f"data:{media};base64,{base64.b64encode(file.read_bytes()).decode()}"
+                file.unlink()
+            self._image.set_visibility(file is not None)
+            self._remark.text = "" if file else " ".join(message.text for message in said)
+        self._is_drawing = False
+        self._frame.props("aria-busy=false")
+
+
+@contextmanager
+def card(title: str = "", classes: str = "") -> Iterator[ui.element]:
+    with ui.element().classes(f"card {classes}") as element:
+        if title:
+            ui.label(title).classes("title")
+        yield element
+
+
+def row(classes: str = "") -> ui.element:
+    return ui.element().classes(f"line {classes}")
+
+
+def hint(text: str) -> ui.label:
+    return ui.label(text).classes("hint")
+
+
+def code(text: str = "") -> ui.label:
+    return ui.label(text).classes("code")
+
+
+def message_box(message: Message) -> ui.label:
+    return ui.label(message.text).classes(f"message {'error' if message.is_error else 'warning'}").props("role=alert")
+
+
+def button(text: str, action: Callable[[], Any], icon: str | None = None, is_main: bool = False) -> ui.button:
+    return ui.button(text, on_click=action, icon=icon).props("no-caps " + ("unelevated" if is_main else "outline"))
+
+
+def onward(page: Page, tab: str) -> ui.button:
+    return button(f"Next: {tab}", lambda: page.go(tab), is_main=True).props("icon-right=arrow_forward").classes("end")
+
+
+def toggle(options: Any, value: Any, on_change: Callable[[Any], Any]) -> ui.toggle:
+    element = ui.toggle(options, value=value, on_change=lambda event: on_change(event.value))
+    return element.props("no-caps unelevated").classes("toggle")
+
+
+def field(element: Field, owner: Any = None, name: str = "", then: Callable[[], Any] = lambda: None) -> Field:
+    """Dress an input. With an owner, it shows that attribute, writes to it, and calls `then`."""
+    entry: Any = element
+
+    def store(event: Any) -> Any:
+        setattr(owner, name, event.value)
+        return then()
+
+    if owner is not None:
+        entry.value = getattr(owner, name)
+        entry.on_value_change(store)
+    if isinstance(element, ui.select):
+        element.props("options-dense")
+    return element.props("dense" if isinstance(element, ui.checkbox) else "dense outlined")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], name: str, texts: int = 1) -> ui.element:
+    """A table whose first `texts` columns hold words, and the rest numbers."""
+    with ui.element().classes("scroll"), ui.element("table").props(f'aria-label="{name}"') as element:
+        for tag, cells in (("th", header), *(("td", cells) for cells in rows)):
+            with ui.element("tr"):
+                for place, cell in enumerate(cells):
+                    with ui.element(tag).classes("words" if place < texts else ""):
+                        ui.label(cell)
+    return element
+
+
+def score_table(run: Run) -> None:
+    """The figures that the run's script prints, with the same digits."""
+    rows = [
+        [name, f"{s.samples:,}", f"{s.performance:.6g}", f"{s.r:.5f}" if s.error is None else f"{s.error:.2%}"]
+        for name, s in run.scores.items()
+    ]
+    table(["", "Samples", run.net.performFcn, "R" if run.data.classes is None else "Error"], rows, "Scores")
+
+
+def run_chooser(page: Page) -> None:
+    runs = page.bench.all_runs
+
+    def choose(event: Any) -> None:
+        page.bench.chosen = runs[event.value]
+        page.refresh()
+
+    options = {k: f"{run.name}: {run.structure}, {run.net.trainFcn}" for k, run in enumerate(runs)}
+    chosen = next(k for k, run in enumerate(runs) if run is page.bench.chosen)
+    field(ui.select(options, label="Network", value=chosen, on_change=choose))
+
+
+def nothing_yet(page: Page, text: str, tab: str) -> None:
+    with card(classes="grow empty"):
+        hint(text)
+        button(f"Go to {tab}", lambda: page.go(tab), is_main=True)
+
+
+def upload_button(page: Page, text: str, receive: Callable[[list[Path]], Awaitable[None]], most: int = 1) -> None:
+    """A button that lets the user pick files, and hands over their paths in a private folder."""
+
+    async def save(event: MultiUploadEventArguments) -> None:
+        page.bench.messages.clear()
+        folder = page.bench.new_folder()
+        paths = [folder / (file.name or "upload") for file in event.files]
+        uploader.reset()
+        for file, path in zip(event.files, paths, strict=True):
+            await file.save(path)
+        await receive(paths)
+
+    def complain(text: str) -> None:
+        uploader.reset()
+        page.bench.say(Message(text, is_error=True))
+
+    uploader = ui.upload(multiple=most > 1, max_total_size=UPLOAD_LIMIT, auto_upload=True, on_multi_upload=save)
+    uploader.on_rejected(lambda: complain(f"That is too large. An upload may have up to {LIMIT}."))
+    uploader.on("failed", lambda: complain("The upload did not arrive. Try again."), args=[])
+    uploader.style("display: none")
+    picker = ui.button(text, icon="upload").props("no-caps outline")
+    # The browser opens a file dialog only in direct answer to a click.
+    picker.on("click", js_handler=f"() => getHtmlElement({uploader.id}).querySelector('input').click()")
