@@ -12,10 +12,12 @@ from nnbox.model.initialising import init_in_place, revert_in_place
 from nnbox.model.simulating import simulate
 from nnbox.model.state import NetworkState
 from nnbox.stream import stream_for
+from nnbox.training.adapting import Adaptation, adapt_in_place
 from nnbox.training.cluster import client_for
+from nnbox.training.readying import Data
 from nnbox.training.record import TrainingRecord
 from nnbox.training.scoring import performance
-from nnbox.training.session import Adaptation, Data, adapt_in_place, train_in_place
+from nnbox.training.session import train_in_place
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -11,7 +11,7 @@ from nnbox.model.state import NetworkState
 from nnbox.optim.problem import TRAINERS
 from nnbox.training.loop import Watcher
 from nnbox.training.progress import Callback, CommandLine
-from nnbox.training.session import Data
+from nnbox.training.readying import Data
 
 _NO_EFFECT = {
     "useGPU": "nnbox computes on the CPU.",

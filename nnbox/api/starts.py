@@ -17,8 +17,8 @@ from nnbox.training.checks import chosen_trainer
 from nnbox.training.cluster import client_for, results_of
 from nnbox.training.dividing import divide, divided_extent
 from nnbox.training.loop import USER_STOP
+from nnbox.training.readying import Data, made_ready
 from nnbox.training.record import TrainingRecord
-from nnbox.training.session import Data, made_ready
 
 
 class Run(NamedTuple):

@@ -35,6 +35,7 @@ def block_columns(plan: Plan) -> int:
 
 def even_parts(total: int, most: int) -> list[slice]:
     count = math.ceil(total / max(most, 1))
+    count += 1 < count < total and count % 2  # an odd block would leave a thread idle
     return [slice(*ends) for ends in pairwise(total * k // count for k in range(count + 1))] if count else []
 
 

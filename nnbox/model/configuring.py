@@ -59,7 +59,7 @@ def configure_in_place(net: NetworkState, x: Any, t: Any, indices: Any, stream: 
         if len(given) == 2:
             check_paired(given[0], given[1])
         ports, arrays = inputs + outputs, [array for signals in given for array in signals.arrays]
-    with net._editing():
+    with net._all_or_nothing():
         initialise(net, stream, resized=_fit(net, ports, arrays), fallback="")
         net._division = None
 

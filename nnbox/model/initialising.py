@@ -28,7 +28,7 @@ def initialise(
     Those with no initFcn follow `fallback`, or keep their values where that is "". Frozen values stay, unless
     their matrix has just been `resized` and so has none worth keeping.
     """
-    with net._editing():
+    with net._all_or_nothing():
         for _, group in groupby(net._adjustables(), key=lambda part: part._index):
             parts = sorted(group, key=lambda part: not isinstance(part, Weight))  # the bias is drawn last
             chosen = [part for part in parts if part._value.size and (only is None or part._key in only)]

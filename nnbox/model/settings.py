@@ -92,7 +92,7 @@ class FunctionSetting(Setting[str]):
             raise NNBoxError(f"{owner._path}.{self.name} must be a name, not {value!r}.")
         vars(owner)[self.name] = value
         if (parameters := self.name.replace("Fcn", "Param")) in owner._settings:
-            vars(owner)[parameters] = Params(self.registry, value)._copy(owner._params_changed)
+            vars(owner)[parameters] = Params(self.registry, value)
 
 
 class ParamsSetting(Setting[Params]):
@@ -101,13 +101,21 @@ class ParamsSetting(Setting[Params]):
     def __init__(self) -> None:
         super().__init__({}, fields_of)
 
+    def __get__(self, owner: "Settings", kind: type | None = None) -> Params:
+        # Copies of a network share the parameters that nobody has asked for, which keeps copying quick.
+        if owner is not None and vars(owner)[self.name]._on_change is None:
+            vars(owner)[self.name] = vars(owner)[self.name]._copy(owner._params_changed)
+        return super().__get__(owner)
+
     def __set__(self, owner: "Settings", value: Any) -> None:
-        changed = self.__get__(owner)._copy()
+        changed = vars(owner)[self.name]._copy()
         changed.update(self.check(value, f"{owner._path}.{self.name}"))
-        vars(owner)[self.name] = changed._copy(owner._params_changed)
+        vars(owner)[self.name] = changed
 
     def restore(self, owner: "Settings", value: Any) -> None:
-        self.__get__(owner)._restore(self.check(value, f"{owner._path}.{self.name}"))
+        changed = vars(owner)[self.name]._copy()
+        changed._restore(self.check(value, f"{owner._path}.{self.name}"))
+        vars(owner)[self.name] = changed
 
 
 def fields_of(value: Any, label: str) -> Mapping[str, Any]:
@@ -188,10 +196,11 @@ class Settings:
     def _twin(self) -> Self:
         """A copy that shares what is immutable."""
         twin = object.__new__(type(self))
-        state, on_change = twin.__dict__, twin._params_changed
+        state = twin.__dict__
         state.update(self.__dict__)
         for name in self._params:
-            state[name] = state[name]._copy(on_change)
+            if state[name]._on_change:
+                state[name] = state[name]._copy()
         if "_userdata" in state:
             state["_userdata"] = copy.deepcopy(state["_userdata"])
         return twin

@@ -245,26 +245,32 @@ class NetworkState(Settings):
     def _set_feedback(self, output: Output, mode: str) -> None:
         feedback.set_mode(self, output, mode)
 
+    def _parts_at(self, index: int | None) -> list[Any]:
+        """All sub-objects, or those that have this input or layer number."""
+        return [part for key, part in self._parts.items() if index in (None, key[1], key[2])]
+
     @contextmanager
-    def _editing(self, index: int | None = None) -> Iterator[None]:
-        """A change to the network, or only to what has this input or layer number. A failure undoes it."""
-
-        def affected() -> list[Any]:
-            return [part for key, part in self._parts.items() if index in (None, key[1], key[2])]
-
-        before = [(owner, vars(owner).copy()) for owner in (self, *affected())]
-        self._parts, self._compiled = self._parts.copy(), None
+    def _all_or_nothing(self, index: int | None = None) -> Iterator[None]:
+        """Undo whatever the block has changed, if it fails."""
+        before = [(owner, vars(owner).copy()) for owner in (self, *self._parts_at(index))]
+        self._parts = self._parts.copy()
         try:
             yield
-            # Outputs go first: they may drop a feedback input, which the weights ask about.
-            for part in sorted(affected(), key=lambda part: not isinstance(part, Output)):
-                part._follow()
-            self._compiled = None
         except BaseException:
             for owner, state in before:
                 vars(owner).clear()
                 vars(owner).update(state)
             raise
+
+    @contextmanager
+    def _editing(self, index: int | None = None) -> Iterator[None]:
+        """A change of settings, which everything else then follows. `index` limits it to one input or layer."""
+        with self._all_or_nothing(index):
+            yield
+            # Outputs go first: they may drop a feedback input, which the weights ask about.
+            for part in sorted(self._parts_at(index), key=lambda part: not isinstance(part, Output)):
+                part._follow()
+            self._compiled = None
 
     def _params_changed(self) -> None:
         """Nothing depends on the network's own parameters until it trains."""

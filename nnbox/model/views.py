@@ -69,7 +69,7 @@ class Several(list[Part]):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self:
-            with self[0]._net._editing():
+            with self[0]._net._all_or_nothing():
                 for part in self:
                     setattr(part, name, value)
 
@@ -130,7 +130,7 @@ class ValueCell(_NetworkCell):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if isinstance(value, Cell):
-            with self._net._editing():
+            with self._net._all_or_nothing():
                 super().__setitem__(key, value)
         else:
             super().__setitem__(key, value)

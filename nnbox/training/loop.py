@@ -68,6 +68,13 @@ class Watcher:
         """Training has ended with the weights that it returns, or has failed (None)."""
 
 
+def _checked(step: Any) -> Step:
+    """A step from a user's trainer, safe from `w -= ...`, which would change the best weights after the fact."""
+    if not isinstance(step, Step):
+        raise NNBoxError(f"A training function must yield nn.Step(w, perf, gradient), not {type(step).__name__}.")
+    return step._replace(w=np.array(step.w, float))
+
+
 class Loop:
     def __init__(
         self,
@@ -84,6 +91,7 @@ class Loop:
         # trainc returns its last weights even when there is a validation set.
         wanders = trainer.kind in ("batches", "rules")
         self._returns_last = wanders and (not self._validates or trainer.name in ("trainc", "trainr"))
+        self._is_trusted = trainer.is_built_in
         self.network_with = network_with
         self._rows: list[Row] = []
         self._lowest, self._fails = math.inf, 0
@@ -97,6 +105,7 @@ class Loop:
                 with np.errstate(all="ignore"):
                     if (step := next(steps, None)) is None:
                         raise CannotContinue("The training function yields no more steps.")
+                    step = step if self._is_trusted else _checked(step)
                     row, stop = self._evaluate(step, time.perf_counter() - started)
                 progress = Progress(self, step.w, row)
                 wishes = [watcher(progress) for watcher in watchers]
@@ -109,8 +118,6 @@ class Loop:
         return Progress(self, self.best.w, self.best.row)
 
     def _evaluate(self, step: Step, elapsed: float) -> tuple[Row, str]:
-        if not isinstance(step, Step):
-            raise NNBoxError(f"A training function must yield nn.Step(w, perf, gradient), not {type(step).__name__}.")
         row = {"epoch": len(self._rows), "time": elapsed, "perf": float(step.perf), **step.states}
         if step.gradient is not None:
             row["gradient"] = math.sqrt(step.gradient @ step.gradient)

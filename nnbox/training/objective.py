@@ -72,6 +72,7 @@ class Objective:
 
     def __init__(self, job: Job, free: FreeWeights, sums: Sums) -> None:
         self.free, self.sums, self.scoring = free, sums, job.scoring
+        self._tried: tuple[Array | None, list[Array]] = None, []
         self.errors = sums.counts[TRAIN]
         self._ratio = job.scoring.regularization
         self.scale = self._share(self.errors)
@@ -90,7 +91,8 @@ class Objective:
         return g + self._penalty_share * self.scoring.penalty_slope(w) if self._ratio else g
 
     def value(self, w: Array) -> float:
-        return self.scale * self.sums.losses(self.free.matrices(w), [TRAIN])[0] + self._penalty(w)
+        self._tried = w, self.free.matrices(w)
+        return self.scale * self.sums.losses(self._tried[1], [TRAIN])[0] + self._penalty(w)
 
     def held_out(self, w: Array) -> list[float]:
         """The validation and the test performance, each NaN where its set is empty."""
@@ -107,7 +109,8 @@ class Objective:
         return self.scale * loss + self._penalty(w), self._with_penalty(self.scale * g, w)
 
     def normal_equations(self, w: Array) -> tuple[float, Array, Array]:
-        loss, A, v = self.sums.normal_equations(self.free.matrices(w))
+        # Given the same list as for `value`, a workload can skip the forward pass.
+        loss, A, v = self.sums.normal_equations(self._tried[1] if self._tried[0] is w else self.free.matrices(w))
         if self.free.free is not None:
             A, v = A[np.ix_(self.free.free, self.free.free)], v[self.free.free]
         A *= self.scale

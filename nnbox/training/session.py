@@ -1,109 +1,34 @@
-"""One call of `train` or `adapt`, from the user's data to the changed network."""
+"""One call of `train`, from the user's data to the changed network."""
 
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from nnbox.arguments import Array, omitted
+from nnbox.arguments import Array
 from nnbox.cells import Cell
-from nnbox.engine.blocks import Source
 from nnbox.engine.threads import own_threads
 from nnbox.errors import NNBoxError, counted, warn
-from nnbox.functions.choices import ADAPT
 from nnbox.functions.division import Division
-from nnbox.model.configuring import configure_if_needed
-from nnbox.model.initialising import wake_zero_layers
-from nnbox.model.planning import check_wiring, compiled
-from nnbox.model.simulating import read_inputs, source_of
 from nnbox.model.state import NetworkState
-from nnbox.model.states import final_states
 from nnbox.optim import descent, directions, marquardt, rprop, scg, stochastic  # noqa: F401  (they register)
 from nnbox.optim.problem import Trainer
 from nnbox.params import Struct
-from nnbox.signals import Signals, check_paired, read, read_error_weights
+from nnbox.signals import Signals, read_error_weights
 from nnbox.stream import Stream
-from nnbox.training.checks import affordable_threads, check_targets, check_weights, chosen_trainer
+from nnbox.training.checks import affordable_threads, chosen_trainer
 from nnbox.training.cluster import Shards
 from nnbox.training.dividing import divide, divided_extent, subset_masks
 from nnbox.training.layout import Examples
 from nnbox.training.loop import DIVERGED, Loop, Watcher
-from nnbox.training.objective import BatchObjective, FreeWeights, Objective, learning_run
+from nnbox.training.objective import BatchObjective, FreeWeights, Objective
+from nnbox.training.readying import Data, job_for, made_ready
 from nnbox.training.record import TrainingRecord
 from nnbox.training.rules import Teacher
-from nnbox.training.scoring import Scoring, target_ranges
 from nnbox.training.workload import TRAIN, Job, Sums, Workload
-
-# Blocks for J'J hold a Jacobian as well as the data, and are worth a thread at a smaller size.
-_COLUMNS_FOR_SQUARES = 1024
-
-
-class Data(NamedTuple):
-    """The data arguments of `train` and `adapt`, as the user gave them."""
-
-    x: Any
-    t: Any
-    Xi: Any = None
-    Ai: Any = None
-    EW: Any = None
-
-
-class Adaptation(NamedTuple):
-    """Outputs and errors from before each change, the final states, and a record with `timesteps` and `perf`."""
-
-    Y: Any
-    E: Any
-    Xf: Cell
-    Af: Cell
-    ar: Struct
-
-
-def made_ready(net: NetworkState, data: Data, stream: Stream) -> tuple[Source, Signals]:
-    """Check the network and the data against each other, configuring and initialising where that is still needed."""
-    check_wiring(net)
-    if omitted(data.t):
-        raise NNBoxError("Training needs targets: nn.train(net, x, t).")
-    x = read_inputs(data.x, [port.size for port in net._parts_in("inputs")])
-    sizes = [port.size for port in net._outputs]
-    is_one_column = x.form == "matrix" and x.samples == 1 and sizes == [0] and _is_flat(data.t)
-    t = read(data.t, "t", [len(data.t)] if is_one_column else sizes)
-    if x.arrays or x.form == "cell":
-        check_paired(x if x.arrays else x._replace(samples=t.samples), t)
-    if not t.steps * t.samples:
-        raise NNBoxError("The data is empty. Give at least one sample, as a column.")
-    configure_if_needed(net, x, t, stream)
-    run = compiled(net)
-    check_targets(net, t)
-    check_weights(net)
-    if woken := wake_zero_layers(net, stream):
-        warn(
-            f"All weights into and out of {', '.join(layer._label for layer in woken)} were 0, and could never have "
-            "learned, so they now have random values. Call net = nn.init(net) before training to do that yourself."
-        )
-    source, x = source_of(run, x, data.Xi, data.Ai, t.samples)
-    if not x.arrays:
-        check_paired(x._replace(arrays=t.arrays), t, ("Ai", "t"))
-    return source, t
-
-
-def _is_flat(value: Any) -> bool:
-    return value.ndim == 1 if isinstance(value, np.ndarray) else isinstance(value, list) and np.isscalar(value[0])
-
-
-def _job(net: NetworkState, t: Signals, dtype: Any, by_rules: bool) -> tuple[Job, FreeWeights]:
-    parts = net._adjustables()
-    run = learning_run(compiled(net), parts, by_rules)
-    if not run.plan.spans:
-        frozen = not any(np.any(part._learn) for part in parts)
-        raise NNBoxError(
-            "Every weight and bias is frozen, so there is nothing to train. Set learn = True on at least one."
-            if frozen
-            else 'No weight or bias has a learning rule. Set them, as in net.inputWeights[0, 0].learnFcn = "learngd".'
-        )
-    scoring = Scoring(net.performFcn, net.performParam, target_ranges(net, t.arrays))
-    return Job(run, scoring, dtype), FreeWeights(parts, run.plan, dtype)
 
 
 def _report_unknowns(sums: Sums, t: Signals) -> None:
@@ -149,6 +74,11 @@ def _header(
     }
 
 
+def _network_with(template: NetworkState, free: FreeWeights, w: Array) -> NetworkState:
+    free.store(w, net := template.copy())
+    return net
+
+
 def train_in_place(
     net: NetworkState,
     data: Data,
@@ -157,12 +87,12 @@ def train_in_place(
     watchers: Sequence[Watcher] = (),
     client: Any = None,
 ) -> TrainingRecord:
-    with net._editing(), ExitStack() as stack:
+    with net._all_or_nothing(), ExitStack() as stack:
         trainer, limits = chosen_trainer(net), net.trainParam
         if client and trainer.kind in ("batches", "rules"):
             raise NNBoxError(f'{trainer.name} learns sample by sample, so it cannot use a cluster. Try "trainscg".')
         source, t = made_ready(net, data, stream)
-        job, free = _job(net, t, dtype, by_rules=trainer.kind == "rules")
+        job, free = job_for(net, t, dtype, by_rules=trainer.kind == "rules")
 
         rows = sum(job.run.output_sizes)
         extent = divided_extent(net.divideMode, rows, t.steps, t.samples)
@@ -173,7 +103,7 @@ def train_in_place(
 
         errors = rows * t.steps * t.samples * len(division.trainInd) // math.prod(extent)
         job = job._replace(
-            columns=_COLUMNS_FOR_SQUARES * (trainer.kind == "squares"),
+            is_squares=trainer.kind == "squares",
             most_threads=affordable_threads(trainer, job.run.plan.weight_count, errors) if limits.epochs else 0,
             in_time=trainer.name == "trains",
         )
@@ -184,13 +114,9 @@ def train_in_place(
         sums: Sums = Shards(client, *work) if client else Workload(*work)
         _report_unknowns(sums, t)
 
-        def network_with(w: Array, template: NetworkState = net.copy()) -> NetworkState:  # noqa: B008
-            free.store(w, snapshot := template.copy())
-            return snapshot
-
         objective = _objective(net, trainer, job, free, sums, stream)
         header = _header(net, divided_by, division, masks, t)
-        loop = Loop(objective, limits, trainer, header, network_with)
+        loop = Loop(objective, limits, trainer, header, partial(_network_with, net.copy(), free))
         start = free.start.astype(dtype if trainer.kind == "batches" else float)
         result = None
         for watcher in watchers:
@@ -202,55 +128,15 @@ def train_in_place(
     if loop.was_cut_short:
         warn(f"Training ended early, and kept epoch {result.epoch}. {loop.stop}")
     if loop.stop == DIVERGED:
-        warn(_divergence_advice(net, job, loop.record()))
+        warn(_divergence_advice(trainer, job, loop.record()))
     return loop.record()
 
 
-def _divergence_advice(net: NetworkState, job: Job, tr: TrainingRecord) -> str:
+def _divergence_advice(trainer: Trainer, job: Job, tr: TrainingRecord) -> str:
     if job.run.plan.has_feedback:
         cause = "The feedback loop blows up: train it open first, use shorter series, or bound its output."
-    elif tr.num_epochs and (
-        "lr" in net.trainParam._declared or net.trainFcn in ("trainb", "trainc", "trainr", "trains")
-    ):
+    elif tr.num_epochs and ("lr" in trainer.parameters or trainer.kind == "rules"):
         cause = "The learning rate is probably too large: lower lr, and scale the inputs and targets."
     else:
         cause = "Scale the inputs and targets, and check for a division by 0 in netinv or normprod."
     return f"The performance is not finite at epoch {tr.num_epochs}, so training kept epoch {tr.best_epoch}. {cause}"
-
-
-def adapt_in_place(net: NetworkState, data: Data, stream: Stream) -> Adaptation:
-    if not net.adaptFcn:
-        raise NNBoxError(
-            'The network has no adapt function. Set net.adaptFcn = "adaptwb", and a learnFcn on each weight.'
-        )
-    with net._editing(), np.errstate(all="ignore"):
-        ADAPT[net.adaptFcn]
-        source, t = made_ready(net, data, stream)
-        job, free = _job(net, t, np.float64, by_rules=True)
-        job = job._replace(in_time=True)
-        examples = Examples(source, t.arrays, read_error_weights(data.EW, t), [np.ones((1, 1, 1), bool)])
-        work = Workload(job, free.matrices(free.start), examples)
-        subset, plan = work.subsets[TRAIN], job.run.plan
-
-        Y, perf = [np.empty(array.shape) for array in t.arrays], np.zeros(t.steps)
-        for step, lesson in enumerate(Teacher(job, free, work, stream, net._adjustables()).learn_in_time(free.start)):
-            w, outputs, states = lesson
-            for k, y in enumerate(outputs):
-                Y[k][:, step], weights = y, subset.weights[k]
-                perf[step] += job.scoring.loss(
-                    k, subset.targets[k][:, step], y, None if weights is None else weights[:, step]
-                )
-            perf[step] *= job.scoring.share(subset.counts[step].sum())
-        if not np.isfinite(w).all():
-            raise NNBoxError("The weights overflowed while adapting, so the network is unchanged. Lower learnParam.lr.")
-        free.store(w, net)
-    for y, unknown in zip(Y, subset.unknown_outputs or (), strict=False):
-        y[unknown] = np.nan
-    Af = [state.reshape(len(state), plan.layer_delay, t.samples) for state in states]
-    return Adaptation(
-        t.like(Y),
-        t.like([target - y for target, y in zip(t.arrays, Y, strict=True)]),
-        final_states(source.input_states, source.inputs, plan.input_delay),
-        Cell.from_signals(Af, plan.layer_delay),
-        Struct(timesteps=np.arange(t.steps), perf=perf),
-    )

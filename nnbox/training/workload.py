@@ -12,11 +12,12 @@ from nnbox.engine.forward import Trace, forward
 from nnbox.engine.jacobian import jacobian
 from nnbox.engine.threads import in_order
 from nnbox.model.planning import Compiled
-from nnbox.training.layout import Block, Examples, lay_out
+from nnbox.training.layout import Block, Examples, Subset, lay_out
 from nnbox.training.scoring import Scoring
 
 TRAIN, VALIDATION, TEST = range(3)
 Weights = Sequence[Array]
+_MOST_BLOCKS_KEPT = 8
 
 
 class Job(NamedTuple):
@@ -25,9 +26,14 @@ class Job(NamedTuple):
     run: Compiled  # its plan knows which slots learn
     scoring: Scoring
     dtype: Any
-    columns: int = 0  # of a block; 0 leaves it to the engine
+    is_squares: bool = False  # whether the trainer asks for J'J
     most_threads: int = 0  # 0 for no limit beyond the user's
     in_time: bool = False  # whether the order of time steps matters even to a static network
+
+    @property
+    def columns(self) -> int:
+        """Of a block, or 0 to leave that to the engine. With a Jacobian, a smaller block is worth a thread."""
+        return 1024 * self.is_squares
 
 
 class Sums(Protocol):
@@ -59,15 +65,27 @@ class Workload:
         self.subsets = lay_out(job.run, weights, examples, job.dtype, job.in_time)
         self.counts: Sequence[int] = [int(subset.counts.sum()) for subset in self.subsets]
         self.dropped = sum(subset.dropped for subset in self.subsets)
-        self.windows = [windows(self.plan, len(s.counts), s.counts.shape[1], job.columns) for s in self.subsets]
+        self._blocks = [self._blocks_of(subset) for subset in self.subsets]
+        # The last forward pass over each block that is kept. LM differentiates at the very weights that it last tried.
+        self._passes: dict[int, tuple[Weights, tuple[Trace, list[Array], float]]] = {}
         self._outputs = list(enumerate(zip(self.plan.outputs, job.run.output_pipelines, strict=True)))
+
+    def _blocks_of(self, subset: Subset) -> Sequence[Block | Window]:
+        """Small data is cut once and kept. Large data is cut as it is used, so that memory stays flat."""
+        cuts = windows(self.plan, len(subset.counts), subset.counts.shape[1], self.job.columns)
+        are_views = len(cuts) == 1 or 1 in subset.counts.shape
+        return [subset.block(window) for window in cuts] if are_views and len(cuts) <= _MOST_BLOCKS_KEPT else cuts
 
     def total(self, task: Callable[[Block], Any], which: int = TRAIN, chosen: Any = None) -> Any:
         """The sum of a task's results over the blocks of a subset, or of some of its samples."""
-        subset, blocks = self.subsets[which], self.windows[which]
+        subset, blocks = self.subsets[which], self._blocks[which]
         if chosen is not None:
             blocks = windows(self.plan, len(subset.counts), len(chosen), self.job.columns)
-        return added(in_order(lambda window: task(subset.block(window, chosen)), blocks, self.job.most_threads))
+
+        def run(block: Block | Window) -> Any:
+            return task(block if isinstance(block, Block) else subset.block(block, chosen))
+
+        return added(in_order(run, blocks, self.job.most_threads))
 
     def scored(self, weights: Weights, block: Block) -> tuple[Trace, list[Array], float]:
         """A forward pass, with its outputs in the targets' units and its loss."""
@@ -88,7 +106,10 @@ class Workload:
 
     def losses(self, weights: Weights, subsets: Sequence[int]) -> list[float]:
         def task(block: Block) -> tuple[float]:
-            return (self.scored(weights, block)[2],)
+            scored = self.scored(weights, block)
+            if self.job.is_squares and any(block is kept for kept in self._blocks[TRAIN][:_MOST_BLOCKS_KEPT]):
+                self._passes[id(block)] = weights, scored
+            return (scored[2],)
 
         return [self.total(task, which)[0] if self.counts[which] else 0.0 for which in subsets]
 
@@ -119,7 +140,8 @@ class Workload:
         readouts = [pipeline.pullback(np.eye(sizes[k])).T.astype(dtype) for k, (_, pipeline) in self._outputs]
 
         def task(block: Block) -> tuple[Any, ...]:
-            trace, outputs, loss = self.scored(weights, block)
+            tried, scored = self._passes.pop(id(block), (None, None))
+            trace, outputs, loss = scored if scored and tried is weights else self.scored(weights, block)
             scales = [self._error_scale(k, block) for k in range(len(outputs))]
             errors = [
                 t - y if scale is None else np.where(scale, (t - y) * scale, 0)

@@ -113,6 +113,20 @@ def test_a_callback_sees_each_epoch_and_can_stop():
     assert_allclose(seen, np.column_stack([tr.epoch, tr.perf, tr.perf, tr.epoch + 1]))
 
 
+def test_a_users_trainer_that_steps_in_place_still_returns_its_best():
+    @nn.trainFunction
+    def trainwild(problem, w):
+        for rate in [0.1] * 5 + [3] * 2:
+            perf, g = problem.gradient(w)
+            yield nn.Step(w, perf, g)
+            w -= rate * g
+
+    x, t = curve()
+    with pytest.warns(nn.NNBoxWarning, match="no more steps"):
+        net, tr = nn.train(bare(3, trainFcn="trainwild"), x, t)
+    assert tr.best_epoch == 5 and nn.perform(net, t, net(x)) == pytest.approx(tr.best_perf)
+
+
 def test_ctrl_c_returns_the_best_so_far():
     x, t = nn.rand(60, 20000), nn.rand(1, 20000)
 

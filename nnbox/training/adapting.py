@@ -1,0 +1,66 @@
+"""`adapt`: one pass through time, with a change after each step."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.cells import Cell
+from nnbox.errors import NNBoxError
+from nnbox.functions.choices import ADAPT
+from nnbox.model.state import NetworkState
+from nnbox.model.states import final_states
+from nnbox.params import Struct
+from nnbox.signals import read_error_weights
+from nnbox.stream import Stream
+from nnbox.training.layout import Examples
+from nnbox.training.readying import Data, job_for, made_ready
+from nnbox.training.rules import Teacher
+from nnbox.training.workload import TRAIN, Workload
+
+
+class Adaptation(NamedTuple):
+    """Outputs and errors from before each change, the final states, and a record with `timesteps` and `perf`."""
+
+    Y: Any
+    E: Any
+    Xf: Cell
+    Af: Cell
+    ar: Struct
+
+
+def adapt_in_place(net: NetworkState, data: Data, stream: Stream) -> Adaptation:
+    if not net.adaptFcn:
+        raise NNBoxError(
+            'The network has no adapt function. Set net.adaptFcn = "adaptwb", and a learnFcn on each weight.'
+        )
+    with net._all_or_nothing(), np.errstate(all="ignore"):
+        ADAPT[net.adaptFcn]
+        source, t = made_ready(net, data, stream)
+        job, free = job_for(net, t, np.float64, by_rules=True)
+        job = job._replace(in_time=True)
+        examples = Examples(source, t.arrays, read_error_weights(data.EW, t), [np.ones((1, 1, 1), bool)])
+        work = Workload(job, free.matrices(free.start), examples)
+        subset, plan = work.subsets[TRAIN], job.run.plan
+
+        Y, perf = [np.empty(array.shape) for array in t.arrays], np.zeros(t.steps)
+        for step, lesson in enumerate(Teacher(job, free, work, stream, net._adjustables()).learn_in_time(free.start)):
+            w, outputs, states = lesson
+            for k, y in enumerate(outputs):
+                Y[k][:, step], weights = y, subset.weights[k]
+                perf[step] += job.scoring.loss(
+                    k, subset.targets[k][:, step], y, None if weights is None else weights[:, step]
+                )
+            perf[step] *= job.scoring.share(subset.counts[step].sum())
+        if not np.isfinite(w).all():
+            raise NNBoxError("The weights overflowed while adapting, so the network is unchanged. Lower learnParam.lr.")
+        free.store(w, net)
+    for y, unknown in zip(Y, subset.unknown_outputs or (), strict=False):
+        y[unknown] = np.nan
+    Af = [state.reshape(len(state), plan.layer_delay, t.samples) for state in states]
+    return Adaptation(
+        t.like(Y),
+        t.like([target - y for target, y in zip(t.arrays, Y, strict=True)]),
+        final_states(source.input_states, source.inputs, plan.input_delay),
+        Cell.from_signals(Af, plan.layer_delay),
+        Struct(timesteps=np.arange(t.steps), perf=perf),
+    )

@@ -1,0 +1,77 @@
+"""What `train` and `adapt` do first: check the network against the data, and settle what will learn."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnbox.arguments import omitted
+from nnbox.engine.blocks import Source
+from nnbox.errors import NNBoxError, warn
+from nnbox.model.configuring import configure_if_needed
+from nnbox.model.initialising import wake_zero_layers
+from nnbox.model.planning import check_wiring, compiled
+from nnbox.model.simulating import read_inputs, source_of
+from nnbox.model.state import NetworkState
+from nnbox.signals import Signals, check_paired, read
+from nnbox.stream import Stream
+from nnbox.training.checks import check_targets, check_weights
+from nnbox.training.objective import FreeWeights, learning_run
+from nnbox.training.scoring import Scoring, target_ranges
+from nnbox.training.workload import Job
+
+
+class Data(NamedTuple):
+    """The data arguments of `train` and `adapt`, as the user gave them."""
+
+    x: Any
+    t: Any
+    Xi: Any = None
+    Ai: Any = None
+    EW: Any = None
+
+
+def made_ready(net: NetworkState, data: Data, stream: Stream) -> tuple[Source, Signals]:
+    """Check the network and the data against each other, configuring and initialising where that is still needed."""
+    if net._compiled is None:
+        check_wiring(net)  # before any work, and before the data is blamed
+    if omitted(data.t):
+        raise NNBoxError("Training needs targets: nn.train(net, x, t).")
+    x = read_inputs(data.x, [port.size for port in net._parts_in("inputs")])
+    sizes = [port.size for port in net._outputs]
+    is_one_column = x.form == "matrix" and x.samples == 1 and sizes == [0] and _is_flat(data.t)
+    t = read(data.t, "t", [len(data.t)] if is_one_column else sizes)
+    if x.arrays or x.form == "cell":
+        check_paired(x if x.arrays else x._replace(samples=t.samples), t)
+    if not t.steps * t.samples:
+        raise NNBoxError("The data is empty. Give at least one sample, as a column.")
+    configure_if_needed(net, x, t, stream)
+    run = compiled(net)
+    check_targets(net, t)
+    check_weights(net)
+    if woken := wake_zero_layers(net, stream):
+        warn(
+            f"All weights into and out of {', '.join(layer._label for layer in woken)} were 0, and could never have "
+            "learned, so they now have random values. Call net = nn.init(net) before training to do that yourself."
+        )
+    source, x = source_of(run, x, data.Xi, data.Ai, t.samples)
+    if not x.arrays:
+        check_paired(x._replace(arrays=t.arrays), t, ("Ai", "t"))
+    return source, t
+
+
+def _is_flat(value: Any) -> bool:
+    return value.ndim == 1 if isinstance(value, np.ndarray) else isinstance(value, list) and np.isscalar(value[0])
+
+
+def job_for(net: NetworkState, t: Signals, dtype: Any, by_rules: bool) -> tuple[Job, FreeWeights]:
+    parts = net._adjustables()
+    run = learning_run(compiled(net), parts, by_rules)
+    if not run.plan.spans:
+        frozen = not any(np.any(part._learn) for part in parts)
+        raise NNBoxError(
+            "Every weight and bias is frozen, so there is nothing to train. Set learn = True on at least one."
+            if frozen
+            else 'No weight or bias has a learning rule. Set them, as in net.inputWeights[0, 0].learnFcn = "learngd".'
+        )
+    scoring = Scoring(net.performFcn, net.performParam, target_ranges(net, t.arrays))
+    return Job(run, scoring, dtype), FreeWeights(parts, run.plan, dtype)
