@@ -1,0 +1,132 @@
+"""Draw the pictures of docs/diagrams.md: python docs/scripts/diagram_gallery.py [FOLDER]"""
+
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import nnbox as nn
+
+WIDEST = 1800  # pixels
+
+
+def configured(net, inputs, outputs):
+    """The network with these input and output sizes, and with starting weights."""
+    return net.configure([nn.rand(size, 50) for size in inputs], [nn.rand(size, 50) for size in outputs]).init()
+
+
+def wired(layers, inputs, links, outputs):
+    """A network from its layers' (name, size, transferFcn), the layer that each input feeds, and (from, to) links."""
+    net = nn.network(len(inputs), len(layers), np.ones(len(layers)))
+    for layer, (name, size, function) in zip(net.layers, layers, strict=True):
+        layer.name, layer.size, layer.transferFcn = name, size, function
+    for j, (name, i) in enumerate(inputs.items()):
+        net.inputConnect[i, j], net.inputs[j].name = 1, name
+    for j, i in links:
+        net.layerConnect[i, j] = 1
+    for name, i in outputs.items():
+        net.outputConnect[i] = 1
+        net.outputs[i].name = name
+    return net
+
+
+def chain():
+    net = nn.network(1, 3, [1, 1, 1], [[1], [0], [0]], [[0, 0, 0], [1, 0, 0], [0, 1, 0]], [0, 0, 1])
+    for layer, name in zip(net.layers, ["Hidden Layer 1", "Hidden Layer 2", "Output Layer"], strict=True):
+        layer.name = name
+    return net
+
+
+def chain_configured():
+    net = chain()
+    net.layers[0].size = net.layers[1].size = 20
+    for layer in net.layers:
+        layer.transferFcn = "logsig"
+    return configured(net, [784], [10])
+
+
+def classifier():
+    return configured(nn.patternnet(8), [4], [3])
+
+
+def cascade():
+    return configured(nn.cascadeforwardnet([6, 4]), [3], [2])
+
+
+def product():
+    net = wired(
+        [("Gate", 5, "tansig"), ("Readout", 0, "purelin")], {"Signal": 0, "Control": 0}, [(0, 1)], {"Output": 1}
+    )
+    net.layers[0].netInputFcn = "netprod"
+    return configured(net, [3, 2], [1])
+
+
+def two_decoders():
+    layers = [("Encoder", 64, "poslin"), ("Code", 3, "tansig"), ("Decoder", 64, "poslin")]
+    layers += [("Pixels", 0, "logsig"), ("Classifier", 16, "poslin"), ("Classes", 0, "softmax")]
+    net = wired(layers, {"Image": 0}, [(0, 1), (1, 2), (2, 3), (1, 4), (4, 5)], {"Copy": 3, "Digit": 5})
+    configured(net, [784], [784, 10])
+    net.inputWeights[0, 0].learn = net.biases[0].learn = False
+    return net
+
+
+def narx_open():
+    return configured(nn.narxnet([1, 2], [1, 2, 3], 6), [1, 1], [1])
+
+
+def narx_closed():
+    return nn.closeloop(narx_open())
+
+
+def layer_recurrent():
+    return configured(nn.layrecnet([1], [5, 4]), [3], [1])
+
+
+def ten_inputs():
+    inputs = {f"Sensor {k}": k // 6 for k in range(1, 11)}
+    layers = [("Left arm", 4, "tansig"), ("Right arm", 4, "tansig"), ("Pose", 0, "purelin")]
+    return configured(wired(layers, inputs, [(0, 2), (1, 2)], {"Angles": 2}), [2] * 10, [3])
+
+
+def thirty_layers():
+    order = np.random.default_rng(0).permutation(30).tolist()
+    layers = [("Layer", 4, "tansig" if order.index(i) % 5 == 4 else "poslin") for i in range(30)]
+    skips = [(order[k], order[k + 3]) for k in (1, 8, 16, 25)]
+    return configured(wired(layers, {"Input": order[0]}, [*pairwise(order), *skips], {"Output": order[-1]}), [3], [2])
+
+
+def unfinished():
+    layers = [
+        ("隠れ層", 4, "radbas"),
+        ("cost_in_$ and a name that needs more lines", 3, "satlins"),
+        ("Выход", 0, "hardlim"),
+    ]
+    return wired(layers, {"Είσοδος": 0}, [(0, 1), (1, 0)], {"Output": 2})
+
+
+GALLERY = (
+    *(chain, chain_configured, classifier, cascade, product, two_decoders),
+    *(narx_open, narx_closed, layer_recurrent, ten_inputs, thirty_layers, unfinished),
+)
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for build in GALLERY:
+        nn.rng(0)
+        net = build()
+        for style in "blocks", "neurons":
+            file = folder / f"{build.__name__.replace('_', '-')}-{style}.png"
+            nn.view(net, style=style, file=file)
+            with Image.open(file) as picture:
+                picture.thumbnail((WIDEST, WIDEST), Image.Resampling.HAMMING)
+                small = picture.convert("RGB").quantize(
+                    256, Image.Quantize.MAXCOVERAGE, kmeans=3, dither=Image.Dither.NONE
+                )
+            small.save(file, optimize=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "images" / "diagrams")
