@@ -14,15 +14,16 @@ from nnbox.model.graphing import graph_of
 from nnbox.model.state import NetworkState, network_of
 from nnbox.plots.canvas import Canvas, blank
 from nnbox.plots.diagram.blocks import block_diagram
-from nnbox.plots.diagram.labels import stacked
+from nnbox.plots.diagram.labels import stacked, wrapped
 from nnbox.plots.diagram.neurons import neuron_diagram
 from nnbox.plots.diagram.painting import MARGIN, paint
 from nnbox.plots.diagram.shapes import Drawing
 
-MOST_NODES, MOST_CONNECTIONS = 500, 1500
+MOST_NODES, MOST_CONNECTIONS = 300, 1000
 _STYLES = {"blocks": block_diagram, "neurons": neuron_diagram}
 _PAGE = 800.0, 1000.0  # in points: the room that a figure of its own is wrapped to fit
 _MOST_INCHES = 30
+_MOST_PIXELS = 3000  # along a picture that is stored in a notebook
 
 
 def view(net: NetworkState, *, style: str = "blocks", ax: Axes | None = None, file: PathLike | None = None) -> Figure:
@@ -58,7 +59,7 @@ def diagram_of(net: NetworkState, style: str, room: tuple[float, float] = _PAGE)
             f"network has {nodes:,} and {connections:,}. Explore its wiring with net.graph()."
         )
     if not nodes:
-        return Drawing(labels=stacked([("name", net.name[:60]), ("note", "no inputs and no layers yet")], 0, 0))
+        return Drawing(labels=stacked([*wrapped("name", net.name, 200), ("note", "no inputs and no layers yet")], 0, 0))
     return draw(graph_of(net), room)
 
 
@@ -77,7 +78,7 @@ def as_html(net: NetworkState) -> str:
         return f"<div><p>{html.escape(str(refusal))}</p>{summary}</div>"
     figure, picture = blank(_inches(drawing), "none"), io.BytesIO()
     paint(drawing, figure.add_axes((0, 0, 1, 1)), (0, 0))
-    figure.savefig(picture, format="png", dpi=192)
+    figure.savefig(picture, format="png", dpi=min(192, _MOST_PIXELS / max(figure.get_size_inches())))
     # A PNG in an img is the one kind of picture that notebooks show even when they do not trust the file.
     source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
     size = f'width="{figure.get_figwidth() * 96:.0f}" style="max-width: 100%; height: auto"'

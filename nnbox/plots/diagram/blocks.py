@@ -1,6 +1,7 @@
 """The block diagram: each layer is a box of weights, a bias, a sum or product, and a transfer function."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -10,10 +11,10 @@ from nnbox.plots.diagram import folding, symbols
 from nnbox.plots.diagram.labels import Caption, delay_text, processing_notes, stacked, titles, widest, wrapped
 from nnbox.plots.diagram.placing import Tie, place
 from nnbox.plots.diagram.ranking import columns_of
-from nnbox.plots.diagram.routing import Lanes, Strip, find_lanes, route
-from nnbox.plots.diagram.shapes import Box, Card, Drawing, Line, Link, Node, Point, Rect
+from nnbox.plots.diagram.routing import Lanes, find_lanes, route
+from nnbox.plots.diagram.shapes import Box, Card, Drawing, Line, Node, Point, Rect
 
-_BLOCK_HEIGHT, _BIAS_HEIGHT, _ROW_PITCH = 28.0, 18.0, 38.0
+_BLOCK_HEIGHT, _BIAS_HEIGHT, _ROW_PITCH = 28.0, 18.0, 46.0
 _JOIN, _PLOT, _DELAY = 16.0, 34.0, 22.0  # the sizes of the sum, the transfer function and a delay
 _PADDING, _STEP = 9.0, 11.0  # inside a layer's frame, and from one of its blocks to the next
 
@@ -23,48 +24,48 @@ Order = dict[Node, list[Node]]  # each node's sources, from the top down
 def block_diagram(graph: nx.MultiDiGraph, room: folding.Size) -> Drawing:
     """A first draft shows from which side each wire arrives and how long the strip is. The second one uses that."""
     columns = columns_of(graph)
-    roles = {
-        (source, target): symbols.wire_role(delays, columns[source] >= columns[target])
-        for source, target, delays in graph.edges(data="delays")
-    }
-    nearest = {node: [s for s in graph.pred[node] if columns[s] == columns[node] - 1] for node in graph}
-    guess = {node: sorted(graph.pred[node], key=lambda source: (columns[source], source)) for node in graph}
-    roles |= symbols.open_loops(graph)
+    roles = symbols.open_loops(graph)
+    for source, target, delays in graph.edges(data="delays"):
+        roles[source, target] = symbols.wire_role(delays, columns[source] >= columns[target])
+    nearest = {node: [source for source in graph.pred[node] if columns[source] == columns[node] - 1] for node in graph}
 
-    draft, order = _strip(graph, columns, roles, guess, nearest)
-    starts = folding.row_starts(columns, draft.drawing.bounds(), room)
+    def draft(columns: dict[Node, int], order: Order) -> tuple[dict[Node, Card], Lanes]:
+        cards = _cards(graph, order, nearest)
+        for node, card in cards.items():
+            card.column = columns[node]
+        place(cards, [Tie(source, node, -cards[node].inlets[source][1]) for node in graph for source in nearest[node]])
+        if len(folding.layer_columns(columns)) <= folding.MOST_IN_ONE_ROW:
+            _move_ports_outwards(cards)
+        return cards, find_lanes(cards, list(roles))
+
+    cards, lanes = draft(columns, {node: sorted(graph.pred[node], key=columns.__getitem__) for node in graph})
+    order = {node: sorted(graph.pred[node], key=partial(_arrival, cards, lanes, node)) for node in graph}
+    starts = folding.row_starts(columns, route(cards, lanes, roles).drawing.bounds(), room)
+    columns, breaks = folding.with_breaks(columns, starts)
     home = min(folding.layer_columns(columns), default=0)
-    columns, starts = folding.with_breaks(columns, starts, spare=2)
-    drawing = folding.fold(_strip(graph, columns, roles, order, nearest)[0], starts, home)
+    drawing = folding.fold(route(*draft(columns, order), roles), breaks, home)
 
     used = {box.role for box in drawing.boxes}
-    meanings = {"frozen": "frozen", "partly frozen": "partly frozen"}
-    symbols.add_key(drawing, [(_frozen_sample(role), text) for role, text in meanings.items() if role in used])
+    symbols.add_key(drawing, [(_frozen_sample(role), role) for role in ("frozen", "partly frozen") if role in used])
     return drawing
 
 
-def _strip(
-    graph: nx.MultiDiGraph, columns: dict[Node, int], roles: dict[Link, str], order: Order, nearest: Order
-) -> tuple[Strip, Order]:
-    """The diagram with the weights in the given order, and the order that would suit its wires."""
-    names = titles(graph)
-    block_width = max(
-        [28, *(widest(_weight_captions(edge)) + 8 for *_, edge in graph.edges(data=True) if "values" in edge)]
-    )
-    cards = {
-        node: _layer_card(graph, node, names[node], order[node], nearest[node], block_width)
-        if node[0] == "layer"
-        else _port_card(node, names[node], attributes)
-        for node, attributes in graph.nodes(data=True)
-    }
-    for node, card in cards.items():
-        card.column = columns[node]
-    place(cards, [Tie(s, node, -cards[node].inlets[s][1]) for node, sources in nearest.items() for s in sources])
-    if len(folding.layer_columns(columns)) <= folding.MOST_IN_ONE_ROW:
-        _move_ports_outwards(cards)
-    lanes = find_lanes(cards, list(roles))
-    better = {node: sorted(order[node], key=lambda source: _arrival(cards, lanes, source, node)) for node in order}
-    return route(cards, roles, lanes, {}), better
+def _cards(graph: nx.MultiDiGraph, order: Order, nearest: Order) -> dict[Node, Card]:
+    """Blocks of one kind all have the same width."""
+    names, cards = titles(graph), {}
+    weights = [edge for *_, edge in graph.edges(data=True) if edge["kind"] != "output"]
+    learning = [edge["learn"] for edge in weights] + [learn for _, learn in graph.nodes(data="biasLearn")]
+    has_padlocks = any(learn is not None and not np.all(learn) for learn in learning)
+    block_width = max([36 if has_padlocks else 28, *(widest(_weight_captions(edge)) + 8 for edge in weights)])
+    for node in graph:
+        if node[0] == "layer":
+            cards[node] = _layer_card(graph, node, names[node], order[node], nearest[node], block_width)
+    for kind in "input", "output":
+        ports = {node: port for node, port in graph.nodes(data=True) if node[0] == kind}
+        captions = {node: [*wrapped("name", names[node], 96), ("size", str(ports[node]["size"]))] for node in ports}
+        width = max([26, *map(widest, captions.values())]) + 14
+        cards |= {node: _port_card(node, captions[node], port, width) for node, port in ports.items()}
+    return cards
 
 
 def _move_ports_outwards(cards: dict[Node, Card]) -> None:
@@ -78,7 +79,7 @@ def _move_ports_outwards(cards: dict[Node, Card]) -> None:
                 card.column = way[0]
 
 
-def _arrival(cards: dict[Node, Card], lanes: Lanes, source: Node, target: Node) -> tuple[int, float]:
+def _arrival(cards: dict[Node, Card], lanes: Lanes, target: Node, source: Node) -> tuple[int, float]:
     """Sorts the wires into a layer so that they nest: feedback from above, forward wires, feedback from below."""
     start, stop = cards[source], cards[target]
     if start.column < stop.column:
@@ -87,11 +88,10 @@ def _arrival(cards: dict[Node, Card], lanes: Lanes, source: Node, target: Node) 
     return (-1 if y < stop.y else 1), -y
 
 
-def _port_card(node: Node, title: str, port: dict[str, Any]) -> Card:
+def _port_card(node: Node, captions: list[Caption], port: dict[str, Any], width: float) -> Card:
     """An input or an output. Processing is a funnel on the network's side of it, with its steps written beneath."""
-    captions = [*wrapped("name", title, 96), ("size", str(port["size"]))]
     labels = stacked(captions, 0, 0)
-    block = Rect.at(0, 0, max(40, widest(captions) + 14), sum(label.rect.height for label in labels) + 6)
+    block = Rect.at(0, 0, width, sum(label.rect.height for label in labels) + 6)
     card = Card([Box(block, node[0], node)], labels, margin=3)
     if notes := processing_notes(port):
         side = 1 if node[0] == "input" else -1
@@ -110,7 +110,7 @@ def _layer_card(
     graph: nx.MultiDiGraph, node: Node, title: str, sources: list[Node], nearest: list[Node], block_width: float
 ) -> Card:
     """The sum is at the origin, level with the weights of the nearest sources, so that a chain is one straight line."""
-    layer, card = graph.nodes[node], Card(margin=9)
+    layer, card = graph.nodes[node], Card()
     level = [row for row, source in enumerate(sources) if source in nearest] or [0]
     heights = [(row - (level[0] + level[-1]) / 2) * _ROW_PITCH for row in range(len(sources))]
     right = -_JOIN / 2 - _STEP
@@ -137,6 +137,8 @@ def _layer_card(
     card.boxes.append(Box(frame, "layer", node))
     card.labels += stacked(wrapped("name", title, frame.width + 10), frame.x, frame.top - 3, share_above=1)
     card.labels += stacked([("size", str(layer["size"]))], frame.x, frame.bottom + 3, share_above=0)
+    # A skip connection just clears the name, level with the upper weight of the next layer.
+    card.extent = card.bounds().grown(0, 9).moved(0, 5)
     return card
 
 
@@ -182,6 +184,4 @@ def _add_join(card: Card, function: str) -> None:
 
 
 def _frozen_sample(role: str) -> Drawing:
-    sample = Drawing()
-    _add_block(sample, Rect.at(0, 0, 11, 13), [], [False, role != "frozen"])
-    return sample
+    return Drawing([Box(Rect.at(0, 0, 13, 13), role), Box(Rect.at(0, 0, 6, 8), "padlock")])

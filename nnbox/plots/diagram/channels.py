@@ -57,7 +57,7 @@ class Channel:
     @property
     def width(self) -> float:
         numbers = [track.number for pair in self._tracks.values() for track in pair]
-        return _LEAD_IN + max(numbers, default=0) * PITCH + _LEAD_OUT if self.ends else 0
+        return _LEAD_IN + max(numbers) * PITCH + _LEAD_OUT if numbers else 0
 
     def assign_tracks(self) -> None:
         for signal, ends in self.ends.items():

@@ -10,6 +10,7 @@ from nnbox.plots.diagram.shapes import Drawing, Line, Node, Point, Rect
 
 Size = tuple[float, float]
 MOST_IN_ONE_ROW = 5  # layers that are never wrapped
+_WORTH_WRAPPING = 1.2  # how much larger it must make the diagram
 _GUTTER = 12.0
 
 
@@ -18,7 +19,7 @@ def layer_columns(columns: dict[Node, int]) -> list[int]:
 
 
 def row_starts(columns: dict[Node, int], strip: Rect, room: Size) -> list[int]:
-    """The first column of each later row, for the fewest rows that fill the room nearly as well as any."""
+    """The first column of each later row, for the rows that show the diagram largest in this room."""
     layers = layer_columns(columns)
     if len(layers) <= MOST_IN_ONE_ROW:
         return []
@@ -29,23 +30,27 @@ def row_starts(columns: dict[Node, int], strip: Rect, room: Size) -> list[int]:
         return min(1, room[0] / width, room[1] / (rows * strip.height + (rows - 1) * 2 * _GUTTER))
 
     choices = [math.ceil(len(layers) / rows) for rows in range(1, len(layers) // 3 + 1)]
-    best = max(map(scale, choices))
-    in_a_row = next(choice for choice in choices if scale(choice) >= 0.87 * best)
+    in_a_row = max(choices, key=scale)
+    if scale(in_a_row) < _WORTH_WRAPPING * scale(len(layers)):
+        return []
     return layers[in_a_row::in_a_row]
 
 
-def with_breaks(columns: dict[Node, int], starts: list[int], spare: int) -> tuple[dict[Node, int], list[int]]:
-    """The columns and the starts, after `spare` empty columns are put before each start. Outputs keep to their layers."""
-    moved = {node: column + spare * bisect(starts, column) for node, column in columns.items()}
-    moved |= {node: moved["layer", node[1]] + 1 for node in columns if starts and node[0] == "output"}
-    return moved, [start + spare * row for row, start in enumerate(starts, start=1)]
+def with_breaks(columns: dict[Node, int], starts: list[int]) -> tuple[dict[Node, int], list[tuple[int, int]]]:
+    """The columns with three more before each start: for the row's last outputs, the cut, and the next inputs.
+
+    Each break is returned as the empty column to cut in, and the column of the first layer after it.
+    """
+    with_its_layer = {"input": 1, "layer": 0, "output": -1}
+    moved = {node: column + 3 * bisect(starts, column + with_its_layer[node[0]]) for node, column in columns.items()}
+    return moved, [(start + 3 * row - 2, start + 3 * row) for row, start in enumerate(starts, start=1)]
 
 
-def fold(strip: Strip, starts: list[int], home: int) -> Drawing:
-    """Cut in the empty column before each start, and move the start under the column `home`."""
-    if not starts:
+def fold(strip: Strip, breaks: list[tuple[int, int]], home: int) -> Drawing:
+    """The strip cut at the breaks, with the first layer of each row under the column `home`."""
+    if not breaks:
         return strip.drawing
-    cuts = [strip.lefts[start - 1] for start in starts]
+    cuts = [strip.lefts[empty] for empty, _ in breaks]
     rows = [Drawing() for _ in range(len(cuts) + 1)]
     for box in strip.drawing.boxes:
         rows[bisect(cuts, box.rect.x)].boxes.append(box)
@@ -70,7 +75,7 @@ def fold(strip: Strip, starts: list[int], home: int) -> Drawing:
     for k, cut in enumerate(cuts):
         (dx, dy), count = shifts[k], len(levels[k])
         gutter = bounds[k].bottom + dy + _GUTTER
-        next_dx = strip.lefts[home] - strip.lefts[starts[k]]
+        next_dx = strip.centres[home] - strip.centres[breaks[k][1]]
         next_dy = gutter + (count - 1) * PITCH + _GUTTER - bounds[k + 1].top
         shifts.append((next_dx, next_dy))
         returns.append({})
@@ -93,8 +98,8 @@ def fold(strip: Strip, starts: list[int], home: int) -> Drawing:
         return line._replace(points=points)
 
     page = Drawing(lines=[folded(line) for line in strip.drawing.lines])
-    for row, shift in zip(rows, shifts, strict=True):
-        page.add(row, *shift)
+    for content, shift in zip(rows, shifts, strict=True):
+        page.add(content, *shift)
     return page
 
 

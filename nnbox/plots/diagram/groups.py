@@ -1,33 +1,36 @@
-"""The cards of the neuron style: an upright row of circles under a heading."""
+"""The cards of the neuron style: an upright row of circles, with its name."""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from nnbox.plots.diagram.labels import Caption, processing_notes, stacked, widest, wrapped
-from nnbox.plots.diagram.shapes import Box, Card, Line, Node, Point, Rect
+from nnbox.plots.diagram.labels import Caption, height_of, processing_notes, stacked, widest, wrapped
+from nnbox.plots.diagram.shapes import Box, Card, Drawing, Node, Point, Rect
 from nnbox.plots.diagram.symbols import transfer_plot
 
-PITCH = 21.0
-_COPY_PITCH = 14.0
-_RADII = {"layer": 8.0, "input": 5.5, "output": 5.5, "copy": 4.5}
+PITCH, _COPY_PITCH = 21.0, 13.0
+_NEURON, _ELEMENT, _COPIED = 8.0, 5.5, 4.5  # radii
 _PADDING = 4.5
-_NAME_WIDTH = 84.0
+_NAME_WIDTH, _COPY_NAME_WIDTH = 84.0, 60.0
+
+
+class Heading(NamedTuple):
+    name: list[Caption]
+    details: list[Caption]
 
 
 @dataclass
 class Group(Card):
     radius: float = 0
-    # The height of each circle, by the row or column of a weight matrix that it is. None stands in for a size of 0.
-    circles: dict[int | None, float] = field(default_factory=dict)
-    frame: Rect = Rect(0, 0, 0, 0)
-    heading: Rect = Rect(0, 0, 0, 0)
+    # Each circle's row or column in a weight matrix, and its height. None stands in for a size of 0.
+    circles: list[tuple[int | None, float]] = field(default_factory=list)
+    frame: Rect = field(init=False)
 
     @property
     def ends(self) -> tuple[float, float]:
-        """Where the first and the last circle were placed."""
-        return self.y + min(self.circles.values()), self.y + max(self.circles.values())
+        """The heights at which the first and the last circle were placed."""
+        return self.y + self.circles[0][1], self.y + self.circles[-1][1]
 
     def rim(self, y: float, towards: Point) -> Point:
         """Where a line leaves the circle at this height."""
@@ -35,31 +38,33 @@ class Group(Card):
         share = self.radius / math.dist((x, y), towards)
         return x + share * (towards[0] - x), y + share * (towards[1] - y)
 
-    def add_outlet(self, is_level: bool) -> None:
-        """A wire for all the values leaves sideways, or from the foot where lines leave sideways."""
-        if self.outlet != (0, 0):
-            return
-        if is_level:
-            self.outlet = self.frame.right, 0
-        else:
-            self.outlet = 7, self.frame.bottom + 9
-            self.lines.append(Line([(0, self.frame.bottom), (0, self.outlet[1]), self.outlet], "wire"))
+    def add_circles(self, shown: list[Any], middle: float, pitch: float, role: str, first: int = 0) -> list[float]:
+        """Returns the heights of those that stand for a value."""
+        heights = []
+        for k, index in enumerate(shown):
+            y = middle + (k - (len(shown) - 1) / 2) * pitch
+            if index is ...:
+                self.boxes += [Box(Rect.at(0, y + dy, 1.6, 1.6), "dot") for dy in (-3.4, 0, 3.4)]
+                continue
+            self.circles.append((None if index is None else first + index, y))
+            self.boxes.append(Box(Rect.at(0, y, 2 * self.radius, 2 * self.radius), "absent" if index is None else role))
+            heights += [y] * (index is not None)
+        return heights
 
-    def _add_frame(self, frame: Rect, role: str, node: Node, heading: list[Caption], foot: float) -> None:
+    def add_frame(self, role: str, node: Node) -> None:
+        frame = self.frame = self.bounds().grown(_PADDING, _PADDING)
         self.boxes.append(Box(frame, role, node))
-        self.frame, self.inlets = frame, defaultdict(lambda: (frame.left, 0))
-        labels = stacked(heading, frame.x, foot - 4, share_above=1)
-        self.heading = Rect.around(corner for label in labels for corner in label.rect.corners)
-        self.labels += labels
+        self.outlet, self.inlets = (frame.right, 0), defaultdict(lambda: (frame.left, 0))
 
-    def _add_circle(self, index: int | None, y: float, role: str) -> Rect:
-        circle = Rect.at(0, y, 2 * self.radius, 2 * self.radius)
-        self.circles[index] = y
-        self.boxes.append(Box(circle, "absent" if index is None else role))
-        return circle
-
-    def _add_ellipsis(self, y: float) -> None:
-        self.boxes += [Box(Rect.at(0, y + dy, 1.7, 1.7), "dot") for dy in (-3.8, 0, 3.8)]
+    def add_heading(self, heading: Heading, side: int = 0, level: float | None = None) -> None:
+        """On the left (-1), on the right (1) or on top, where the name may be raised to stand on a given level."""
+        captions, frame = heading.name + heading.details, self.frame
+        if side:
+            self.labels += stacked(captions, side * (frame.right + 5 + widest(captions) / 2), 0)
+            self.margin = 4
+        else:
+            level = frame.top - 4 - height_of(heading.details) if level is None else level
+            self.labels += stacked(captions, 0, level - height_of(heading.name), share_above=0)
 
 
 def slots(count: int, most: int) -> list[Any]:
@@ -69,72 +74,55 @@ def slots(count: int, most: int) -> list[Any]:
     return [*range(most // 2), ..., *range(count - most // 2, count)]
 
 
-def _spread(count: int, pitch: float) -> list[float]:
-    return [(k - (count - 1) / 2) * pitch for k in range(count)]
+def value_count(part: dict[str, Any]) -> int:
+    """Of an input or output, the values on the network's side of the processing, which are those with weights."""
+    return part.get("processedSize", part["size"])
 
 
-def node_group(node: Node, title: str, part: dict[str, Any], most: int, rows_under_heading: int) -> Group:
-    """An input, a layer or an output. An input or output has a circle for each value on the network's side."""
-    group, is_layer = Group(radius=_RADII[node[0]]), node[0] == "layer"
-    shown = slots(part.get("processedSize", part["size"]), most)
-    heights = _spread(len(shown), PITCH)
-    plot = transfer_plot(part, Rect.at(0, 0, 10, 7)) if is_layer else None
-    if plot:
-        plot.lines = [line._replace(role=f"fine {line.role}") for line in plot.lines if line.role != "axis"]
-    for index, y in zip(shown, heights, strict=True):
-        if index is ...:
-            group._add_ellipsis(y)
-            continue
-        group._add_circle(index, y, "neuron" if is_layer else "element")
-        if plot and index is not None:
-            group.add(plot, 0, y)
-
-    reach = group.radius + _PADDING
-    frame = Rect(-reach, heights[0] - reach, reach, heights[-1] + reach)
-    if is_layer:
+def heading_of(title: str, part: dict[str, Any]) -> Heading:
+    if part["kind"] == "layer":
         functions = [part["transferFcn"], *[part["netInputFcn"]] * (part["netInputFcn"] != "netsum")]
-        notes = wrapped("note", ", ".join(functions), _NAME_WIDTH)
+        notes = wrapped("note", " of ".join(functions), _NAME_WIDTH)
     else:
         notes = processing_notes(part)
-    heading = [*wrapped("name", title, _NAME_WIDTH), ("size", str(part["size"])), *notes]
-    group._add_frame(frame, "group", node, heading, min(frame.top, -(rows_under_heading - 1) / 2 * PITCH - 12.5))
+    return Heading(wrapped("name", title, _NAME_WIDTH), [("size", str(part["size"])), *notes])
+
+
+def node_group(node: Node, part: dict[str, Any], most: int) -> Group:
+    """An input, a layer or an output, as yet without its heading."""
+    is_layer, shown = node[0] == "layer", slots(value_count(part), most)
+    group = Group(radius=_NEURON if is_layer else _ELEMENT, margin=9)
+    heights = group.add_circles(shown, 0, PITCH, "neuron" if is_layer else "element")
+    group.add_frame("neurons" if is_layer else "elements", node)
+    if is_layer:
+        plot = transfer_plot(part, Rect.at(0, 0, 10, 7))
+        lines = [line._replace(role=f"fine {line.role}") for line in plot.lines if line.role != "axis"]
+        for y in heights:
+            group.add(Drawing(lines=lines), 0, y)
     return group
 
 
-def copy_group(node: Node, title: str, source: dict[str, Any], most: int) -> Group:
+def copy_group(node: Node, title: str, size: int, delays: list[int], most: int) -> Group:
     """The values of an input or layer where another layer reads them, once for each delay."""
-    *_, delays, column = node
-    group, size = Group(radius=_RADII["copy"], column=column, margin=8), source.get("processedSize", source["size"])
-    shown = slots(size, most if len(delays) == 1 else 5)
+    group, shown = Group(radius=_COPIED, margin=7), slots(size, min(most, 7 if len(delays) == 1 else 5))
+    name = wrapped("delay", title, _COPY_NAME_WIDTH)
     taps = slots(len(delays), 7 if len(shown) == 1 else 3)
-    times = {tap: ("delay", f"t\N{MINUS SIGN}{delays[tap]}" if delays[tap] else "t") for tap in taps if tap is not ...}
-    times = {} if delays == (0,) else times
-    # Each row is a tap and an element, or the gap that sets two taps apart.
-    gap = 0.5 * _COPY_PITCH if len(shown) > 1 else 0.25 * _COPY_PITCH
-    lengths = [_COPY_PITCH * (1 if tap is ... else len(shown)) + gap for tap in taps]
-    top = -sum(lengths) / 2
-    for tap, length in zip(taps, lengths, strict=True):
-        middle, top = top + length / 2, top + length
+    captions = {tap: _timed(name, delays[tap]) if delays != [0] else name for tap in taps if tap is not ...}
+    x = -_COPIED - 5 - max(map(widest, captions.values())) / 2
+    length = max(len(shown) * _COPY_PITCH, *map(height_of, captions.values())) + (7 if len(shown) > 1 else 3)
+    lengths = [_COPY_PITCH if tap is ... else length for tap in taps]
+    for k, tap in enumerate(taps):
+        middle = sum(lengths[:k]) + (lengths[k] - sum(lengths)) / 2
         if tap is ...:
-            group._add_ellipsis(middle)
-            continue
-        heights = [middle + y for y in _spread(len(shown), _COPY_PITCH)]
-        for index, y in zip(shown, heights, strict=True):
-            if index is ...:
-                group._add_ellipsis(y)
-            else:
-                group._add_circle(
-                    None if index is None else tap * size + index, y, "delayed" if delays[tap] else "copied"
-                )
-        if times:
-            group.labels += stacked([times[tap]], -11 - widest(times.values()) / 2, middle)
-            if len(shown) > 1:
-                group.lines.append(Line([(-8.5, heights[0] - 3), (-8.5, heights[-1] + 3)], "axis"))
-    group._add_frame(
-        frame := group.bounds().grown(_PADDING, _PADDING),
-        "copy",
-        node,
-        wrapped("note", title, _NAME_WIDTH),
-        frame.top + 2,
-    )
+            group.add_circles([...], middle, 0, "")
+        else:
+            group.add_circles(shown, middle, _COPY_PITCH, "delayed" if delays[tap] else "copied", first=tap * size)
+            group.labels += stacked(captions[tap], x, middle)
+    group.add_frame("copy", node)
     return group
+
+
+def _timed(name: list[Caption], delay: int) -> list[Caption]:
+    time = f"(t\N{MINUS SIGN}{delay})" if delay else "(t)"
+    joined = [("delay", name[0][1] + time)]
+    return joined if len(name) == 1 and len(name[0][1]) <= 6 else [*name, ("delay", time)]

@@ -37,7 +37,7 @@ def font(role: str, text: str) -> dict[str, Any]:
 @lru_cache(maxsize=4096)
 def width_of(role: str, text: str) -> float:
     look = font(role, text)
-    face = FontProperties(look["fontfamily"], "normal", weight=look["fontweight"], size=look["fontsize"])
+    face = FontProperties(family=look["fontfamily"], style="normal", weight=look["fontweight"], size=look["fontsize"])
     return text_to_path.get_text_width_height_descent(text, face, ismath=False)[0] * _SLACK
 
 

@@ -1,48 +1,50 @@
 """The textbook picture: a circle for each neuron and a line for each weight.
 
-Lines only ever join neighbouring columns. Values from further away or from earlier time steps come along one wire
-to a copy of their neurons, which stands just before the layer that reads them, like Elman's context units.
+Lines only ever join neighbours. Values from further away or from earlier time steps come along one wire to a copy
+of their neurons, which stands just before the layer that reads them, like Elman's context units. So the nodes take
+the even columns here, and the copies the odd ones.
 """
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from nnbox.plots.diagram import folding, symbols
-from nnbox.plots.diagram.groups import PITCH, Group, copy_group, node_group, slots
-from nnbox.plots.diagram.labels import titles
-from nnbox.plots.diagram.placing import Tie, place
+from nnbox.plots.diagram.channels import PITCH as WIRE_PITCH
+from nnbox.plots.diagram.groups import PITCH, Group, copy_group, heading_of, node_group, slots, value_count
+from nnbox.plots.diagram.labels import height_of, stacked, titles, width_of
+from nnbox.plots.diagram.placing import Tie, first_free, is_free, place
 from nnbox.plots.diagram.ranking import columns_of
-from nnbox.plots.diagram.routing import Strip, find_lanes, route
-from nnbox.plots.diagram.shapes import Card, Drawing, Line, Link, Node
+from nnbox.plots.diagram.routing import Gaps, Lanes, Strip, find_lanes, route
+from nnbox.plots.diagram.shapes import Card, Drawing, Line, Link, Node, Rect
 
-_MOST_SHOWN, _MOST_SHOWN_IN_A_CROWD = 11, 7
-_LEAST_GAP, _OUTPUT_GAP, _STEEPEST = 104.0, 56.0, 2.0
+_MOST_SHOWN, _MOST_SHOWN_IN_A_CROWD = 11, 7  # circles in a group, counting an ellipsis as one
+_LAYER_GAP, _COPY_GAP, _OUTPUT_GAP = 104.0, 80.0, 52.0
+_STEEPEST = 2.0  # a steeper line would graze the next circle
+_FOOT = 9.0
 
-
-class Fan(NamedTuple):
-    """The lines of one connection. They start at its source's own group, or at a copy of it."""
-
-    link: Link
-    start: Node
+Starts = dict[Link, Node]  # the group at which the lines of each connection start: its source, or a copy of that
 
 
 def neuron_diagram(graph: nx.MultiDiGraph, room: folding.Size) -> Drawing:
-    columns = columns_of(graph, reach=lambda delays: 1 if delays == [0] else 2)
+    columns = columns_of(graph)
+    heights: Counter[int] = Counter()
+    for node, part in graph.nodes(data=True):
+        heights[columns[node]] += len(slots(value_count(part), _MOST_SHOWN))
     is_long = len(folding.layer_columns(columns)) > folding.MOST_IN_ONE_ROW
-    is_crowded = is_long or max(Counter(columns.values()).values(), default=0) > 2
-    most = _MOST_SHOWN_IN_A_CROWD if is_crowded else _MOST_SHOWN
+    most = _MOST_SHOWN_IN_A_CROWD if is_long or max(heights.values()) > 1.5 * _MOST_SHOWN else _MOST_SHOWN
+
     strip, largest = _strip(graph, columns, most)
     drawing = strip.drawing
     if starts := folding.row_starts(columns, drawing.bounds(), room):
-        home = min(folding.layer_columns(columns)) - 1
-        columns, starts = folding.with_breaks(columns, starts, spare=3)
+        home = min(folding.layer_columns(columns))
+        columns, breaks = folding.with_breaks(columns, starts)
         strip, largest = _strip(graph, columns, most)
-        drawing = folding.fold(strip, [start - 1 for start in starts], home)
+        drawing = folding.fold(strip, [(2 * cut, 2 * start) for cut, start in breaks], 2 * home)
     symbols.add_key(drawing, _key({line.role for line in drawing.lines}, largest))
     return drawing
 
@@ -50,108 +52,162 @@ def neuron_diagram(graph: nx.MultiDiGraph, room: folding.Size) -> Drawing:
 def _strip(graph: nx.MultiDiGraph, columns: dict[Node, int], most: int) -> tuple[Strip, float]:
     """The diagram in one row, and the size of the largest weight in it."""
     names = titles(graph)
-    # Where no node stands above another, the headings share one line.
-    is_chain = len(set(columns.values())) == len(columns)
-    rows = max((len(slots(node.get("processedSize", node["size"]), most)) for node in graph.nodes.values()), default=0)
-    groups = {node: node_group(node, names[node], graph.nodes[node], most, rows * is_chain) for node in graph}
+    groups = {node: node_group(node, part, most) for node, part in graph.nodes(data=True)}
     for node, group in groups.items():
-        group.column = columns[node]
-
-    fans, wires = [], {}
+        group.column = 2 * columns[node]
+    starts: Starts = {}
+    wires = symbols.open_loops(graph)
     for source, target, delays in graph.edges(data="delays"):
-        start = source
+        starts[source, target] = source
         if delays != [0] or columns[source] != columns[target] - 1:
-            start = "copy", source, tuple(delays), columns[target] - 1
-            groups[start] = copy_group(start, names[source], graph.nodes[source], most)
-            wires[source, start] = symbols.wire_role(delays, columns[source] >= columns[target])
-        fans.append(Fan((source, target), start))
-    wires |= symbols.open_loops(graph)
-    for source, target in wires:
-        groups[source].add_outlet(is_level=not any(fan.start == source for fan in fans))
+            copy = starts[source, target] = "copy", source, tuple(delays), columns[target]
+            output = "output", source[1]
+            is_fed_back = source[0] == "layer" and graph.nodes.get(output, {}).get("feedbackMode") == "closed"
+            name = names[output if is_fed_back else source]
+            groups[copy] = copy_group(copy, name, value_count(graph.nodes[source]), delays, most)
+            groups[copy].column = 2 * columns[target] - 1
+            wires[source, copy] = symbols.wire_role(delays, columns[source] >= columns[target])
+    _add_headings(graph, groups, names)
+    # A wire leaves sideways, or from the foot where lines leave sideways.
+    for source in {source for source, _ in wires} & set(starts.values()):
+        foot = groups[source].frame.bottom
+        groups[source].lead, groups[source].outlet = [(0, foot)], (0, foot + _FOOT)
+        groups[source].extent = groups[source].extent._replace(bottom=groups[source].extent.bottom + _FOOT)
 
-    cards: dict[Node, Card] = dict(groups)
-    place(cards, list(_ties(groups, fans)))
+    cards = _placed(groups, starts)
     lanes = find_lanes(cards, list(wires), skips_above=False)
-    gaps: dict[int, float] = defaultdict(float)
-    for (_, target), start in fans:
-        column = groups[target].column
-        gaps[column] = max(gaps[column], _gap(groups, start, target))
-    strip = route(cards, wires, lanes, gaps)
+    _lengthen_feet(cards, wires, lanes)
+    strip = route(cards, lanes, wires, _gaps(groups, starts))
 
-    lines = [line for fan in fans for line in _lines(groups, fan, graph.edges[*fan.link, 0])]
+    lines = [
+        line._replace(link=link)
+        for link, start in starts.items()
+        for line in _lines(groups[start], groups[link[1]], graph.edges[*link, 0])
+    ]
     largest = max((abs(line.strength) for line in lines), default=0)
     strip.drawing.lines += [line._replace(strength=line.strength / (largest or 1)) for line in lines]
     return strip, largest
 
 
-def _ties(groups: dict[Node, Group], fans: list[Fan]) -> Iterator[Tie]:
-    """The main path stays level. Copies hang under it, and outputs that branch off it stand over it."""
-    fed_directly = {target for (source, target), start in fans if start == source}
-    feeding = {start for (_, target), start in fans if target[0] == "layer"}
-    for (source, target), start in fans:
+def _add_headings(graph: nx.MultiDiGraph, groups: dict[Node, Group], names: dict[Node, str]) -> None:
+    """A plain chain has its names on one line. Inputs and outputs that share a column have theirs beside them."""
+    headings = {node: heading_of(names[node], part) for node, part in graph.nodes(data=True)}
+    crowds = Counter(group.column for group in groups.values())
+    level = None
+    if len(crowds) == len(groups) == len(graph):
+        top = min(group.frame.top for group in groups.values())
+        level = top - 4 - max(height_of(heading.details) for heading in headings.values())
+    looped = {groups[node].column for link in symbols.open_loops(graph) for node in link}  # a wire takes that side
+    for node, heading in headings.items():
+        column = groups[node].column
+        side = {"input": -1, "layer": 0, "output": 1}[node[0]] * (crowds[column] > 1 and column not in looped)
+        groups[node].add_heading(heading, side, level)
+
+
+def _placed(groups: dict[Node, Group], starts: Starts) -> dict[Node, Card]:
+    """The groups at their heights, and empty cards that keep the way free where lines pass a column of copies."""
+    cards: dict[Node, Card] = dict(groups)
+    ties = list(_ties(groups, starts))
+    place(cards, ties)
+    passing = defaultdict(list)
+    for (source, target), start in starts.items():
         if start == source:
-            is_branch = target[0] == "output" and source in feeding
-            yield Tie(source, target, -4 * PITCH * is_branch, is_branch)
-            continue
-        is_on_the_path = target not in fed_directly and groups[source].column < groups[start].column
-        yield Tie(start, target, 0 if is_on_the_path else -4 * PITCH, not is_on_the_path)
-        if is_on_the_path:
-            yield Tie(source, start, is_loose=groups[source].column + 1 < groups[start].column)
+            ends = (*groups[source].ends, *groups[target].ends)
+            way = Card(margin=(max(ends) - min(ends)) / 2 + 8, column=groups[source].column + 1)
+            way.y = (min(ends) + max(ends)) / 2
+            cards["way", source, target] = way
+            passing[way.column].append(way.span)
+    # The copies move down out of the way. That of the nearest source stays highest, so that their wires nest.
+    copies = {start: link for link, start in starts.items() if start != link[0]}
+    on_path = [tie.source for tie in ties if tie.source in copies and not tie.is_loose]
+    hanging = sorted(copies, key=lambda node: abs(groups[node].column - groups[copies[node][0]].column))
+    for node in dict.fromkeys(sorted(on_path, key=lambda node: groups[node].y) + hanging):
+        copy, taken = groups[node], passing[groups[node].column]
+        copy.y = first_free(copy.kept_from(taken), copy.y if node in on_path else groups[copies[node][1]].y, 1)
+        taken.append(copy.span)
+    return cards
 
 
-def _gap(groups: dict[Node, Group], start: Node, target: Node) -> float:
-    """How far apart two columns must be, for no line to be so steep that it runs into a heading or a neighbour."""
-    gap = _OUTPUT_GAP if target[0] == "output" else _LEAST_GAP
-    for near, far in (groups[start], groups[target]), (groups[target], groups[start]):
-        obstacles = [
-            rect.moved(0, group.y).grown(2, 1)
-            for group in groups.values()
-            if group.column == near.column
-            for rect in (group.heading, *([group.extent] if group is not near else []))
+def _ties(groups: dict[Node, Group], starts: Starts) -> Iterator[Tie]:
+    """The main path stays level. Copies hang under it, and outputs that branch off it stand over it."""
+    fed_directly = {target for (source, target), start in starts.items() if start == source}
+    going_on = {s for s, t in starts if t[0] == "layer" and groups[t].column == groups[s].column + 2}
+    for (source, target), start in starts.items():
+        distance = groups[target].column - groups[source].column
+        if start == source:
+            is_branch = target[0] == "output" and source in going_on
+            yield Tie(source, target, -3 * PITCH * is_branch, is_branch)
+        elif target not in fed_directly and distance > 0:
+            yield from (Tie(start, target), Tie(source, start))
+        else:
+            yield Tie(start, target, -2 * PITCH, is_loose=True)
+            if distance > 0:
+                yield Tie(source, start, is_loose=True)
+
+
+def _lengthen_feet(cards: dict[Node, Card], wires: dict[Link, str], lanes: Lanes) -> None:
+    """Let a wire drop straight from a foot to its lane, where nothing stands in between."""
+    for source, target in {source: target for source, target in wires if cards[source].lead}.items():
+        card, own = cards[source], lanes[source]
+        y = own.get(card.column, own.get(card.column + 1, cards[target].y))
+        taken = [
+            (other.span[0], math.inf) for other in cards.values() if other.column == card.column and other.y > card.y
         ]
-        for y in near.ends:
-            for rise in (end - y for end in far.ends):
-                gap = max(gap, abs(rise) / _STEEPEST)
-                for rect in obstacles:
-                    clearance = y - rect.bottom if rise < 0 else rect.top - y
-                    if clearance > 0:
-                        gap = max(gap, abs(rise) * (rect.right if near is groups[start] else -rect.left) / clearance)
-    return gap
+        others = [lane[card.column] for lane in lanes.values() if lane is not own and card.column in lane]
+        taken += [(other - WIRE_PITCH, other + WIRE_PITCH) for other in others]
+        if y > card.y + card.outlet[1] and is_free(taken, y):
+            card.outlet = 0, y - card.y
 
 
-def _lines(groups: dict[Node, Group], fan: Fan, edge: dict[str, Any]) -> Iterator[Line]:
+def _gaps(groups: dict[Node, Group], starts: Starts) -> Gaps:
+    """How far apart columns must be, for no line to be so steep that it runs into a name or another group."""
+    obstacles: dict[int, list[Rect]] = defaultdict(list)
+    for group in groups.values():
+        rects = [group.frame, *(label.rect for label in group.labels)]
+        obstacles[group.column] += [rect.moved(0, group.y).grown(2, 1) for rect in rects]
+    gaps: Gaps = defaultdict(float)
+    for (source, target), start in starts.items():
+        left, right = groups[start], groups[target]
+        needs = [_OUTPUT_GAP if target[0] == "output" else _LAYER_GAP if start == source else _COPY_GAP]
+        for near, far in (left, right), (right, left):
+            for y, rise in ((y, end - y) for y in near.ends for end in far.ends):
+                needs.append(abs(rise) / _STEEPEST)
+                for rect in obstacles[near.column]:
+                    if (clearance := y - rect.bottom if rise < 0 else rect.top - y) > 0:
+                        needs.append(abs(rise) * (rect.right if near is left else -rect.left) / clearance)
+        gaps[left.column, right.column] = max(gaps[left.column, right.column], *needs)
+    return gaps
+
+
+def _lines(start: Group, stop: Group, edge: dict[str, Any]) -> Iterator[Line]:
     """A line for each weight between two circles. Its strength is still the weight itself."""
-    start, stop = groups[fan.start], groups[fan.link[1]]
     is_one_to_one = edge["kind"] == "output" or edge["weightFcn"] == "scalprod"
-    for column, y0 in start.circles.items():
-        for row, y1 in stop.circles.items():
-            if is_one_to_one and row != column and None not in (row, column):
+    for column, y0 in start.circles:
+        for row, y1 in stop.circles:
+            is_absent = row is None or column is None
+            if is_one_to_one and row != column and not is_absent:
                 continue
-            points = start.rim(y0, stop.locate((0, y1))), stop.rim(y1, start.locate((0, y0)))
+            points = [start.rim(y0, stop.locate((0, y1))), stop.rim(y1, start.locate((0, y0)))]
             if edge["kind"] == "output":
-                yield Line(list(points), "wire", arrow=True, link=fan.link)
+                yield Line(points, "result", arrow=True)
                 continue
-            place_of = (0, 0) if is_one_to_one else (row, column)
-            weight = 0.0 if None in (row, column) else float(edge["values"][place_of])
-            if not weight or not math.isfinite(weight):
-                yield Line(list(points), "unset", link=fan.link)
-                continue
-            learns = np.broadcast_to(edge["learn"], edge["values"].shape)[place_of]
-            yield Line(list(points), "synapse" if learns else "frozen synapse", link=fan.link, strength=weight)
+            entry = (0, 0) if is_one_to_one else (row, column)
+            weight = 0.0 if is_absent else float(edge["values"][entry])
+            if weight and math.isfinite(weight):
+                learns = edge["learn"][entry] if isinstance(edge["learn"], np.ndarray) else edge["learn"]
+                yield Line(points, "synapse" if learns else "frozen synapse", strength=weight)
+            else:
+                yield Line(points, "unset")
 
 
-def _key(roles: set[str], largest: float) -> list[tuple[Drawing, str]]:
-    def sample(role: str, strength: float) -> Drawing:
-        return Drawing(lines=[Line([(0, 0), (20, 0)], role, strength=strength)])
-
-    entries = []
+def _key(roles: set[str], largest: float) -> Iterator[tuple[Drawing, str]]:
     if largest:
-        entries += [
-            (sample("synapse", 1), f"weight +{largest:.3g}"),
-            (sample("synapse", -1), f"weight \N{MINUS SIGN}{largest:.3g}"),
-        ]
+        low = f"weights from \N{MINUS SIGN}{largest:.3g}"
+        scale = Drawing(labels=stacked([("note", low)], -6 - width_of("note", low) / 2, 0))
+        strengths = np.linspace(-1, 1, 10).tolist()
+        scale.lines = [Line([(7 * k, 0), (7 * k + 7, 0)], "synapse", strength=each) for k, each in enumerate(strengths)]
+        yield scale, f"to +{largest:.3g}"
     if "frozen synapse" in roles:
-        entries.append((sample("frozen synapse", 0.6), "frozen"))
+        yield symbols.line_sample("frozen synapse", strength=0.7), "frozen"
     if "unset" in roles:
-        entries.append((sample("unset", 0), "zero or no value"))
-    return entries
+        yield symbols.line_sample("unset"), "weight is 0 or has no value"

@@ -23,7 +23,6 @@ from nnbox.plots.style import (
     ORANGE,
     PAPER,
     POSITIVE,
-    PURPLE,
     RED,
     RULE,
     ink_around,
@@ -49,15 +48,17 @@ class Look(NamedTuple):
 LOOKS = {
     "paper": Look("none", PAPER),
     "layer": Look(tint(BLUE, 0.4), tint(BLUE, 0.06), radius=8),
-    "group": Look("none", tint(BLUE, 0.07), radius=_ROUND),
+    "neurons": Look(tint(BLUE, 0.25), tint(BLUE, 0.07), 0.6, _ROUND),
+    "elements": Look(tint(GREEN, 0.3), tint(GREEN, 0.06), 0.6, _ROUND),
     "copy": Look(RULE, tint(GREY, 0.04), 0.7, 7),
     "unset": Look(RULE, width=0.6),
     "synapse": Look(INK),
     "frozen synapse": Look(INK, dashes=(0, (2.5, 2))),
     "open": Look(GREY, width=1, radius=7, dashes=(0, (3.5, 2.5))),
-    "feedback": Look(tint(PURPLE, 1), width=1.1, radius=7),
+    "feedback": Look("#a8508a", width=1.1, radius=7),
     "fault": Look(RED, width=1.3, radius=7),
     "wire": Look(_WIRE, width=1, radius=7),
+    "result": Look(GREY, width=0.8),
     "input": Look(GREEN, tint(GREEN, 0.13), radius=5),
     "output": Look(GREEN, tint(GREEN, 0.13), radius=5),
     "input scaling": Look(GREEN, PAPER, radius=1.5),
@@ -170,8 +171,8 @@ def _weight_lines(lines: list[Line], look: Look) -> LineCollection:
     lines = sorted(lines, key=lambda line: abs(line.strength))
     return LineCollection(
         [line.points for line in lines],
-        colors=[tint(POSITIVE if line.strength > 0 else NEGATIVE, 0.2 + 0.8 * abs(line.strength)) for line in lines],
-        linewidths=[0.35 + 1.35 * abs(line.strength) for line in lines],
+        colors=[tint(POSITIVE if line.strength > 0 else NEGATIVE, 0.25 + 0.75 * abs(line.strength)) for line in lines],
+        linewidths=[0.4 + 1.1 * abs(line.strength) ** 1.5 for line in lines],
         linestyles=[look.dashes],
     )
 
@@ -194,7 +195,7 @@ def _outline(box: Box) -> Path:
         corners = [(x, (y + rect.y) / 2 if x == narrow else y) for x, y in corners]
     start = (rect.x, (corners[0][1] + corners[1][1]) / 2)
     path = _rounded([start, *corners[1:], corners[0], start], min(radius, rect.width / 2, rect.height / 2))
-    return Path([*path.vertices, start], [*path.codes, Path.CLOSEPOLY])
+    return Path(np.vstack([path.vertices, start]), np.append(np.asarray(path.codes), Path.CLOSEPOLY))
 
 
 def _padlock(rect: Rect) -> Path:

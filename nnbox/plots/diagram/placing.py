@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from nnbox.plots.diagram.shapes import Card, Node
+from nnbox.plots.diagram.shapes import Card, Node, Span
 
-Span = tuple[float, float]
 _TOUCHING = 1e-6
 
 
@@ -30,6 +29,10 @@ def first_free(taken: Iterable[Span], y: float, direction: int) -> float:
         if near + _TOUCHING < y < far:
             y = far
     return y * direction
+
+
+def is_free(taken: Iterable[Span], y: float) -> bool:
+    return not any(top + _TOUCHING < y < bottom - _TOUCHING for top, bottom in taken)
 
 
 def place(cards: dict[Node, Card], ties: list[Tie]) -> None:
@@ -63,8 +66,10 @@ def _settle(cards: list[Card], wished: list[float], taken: list[Span]) -> None:
     """Put cards into one column in this order, each as near to its wish as there is room."""
     packed = np.cumsum([card.extent.height for card in cards]) - [card.extent.bottom for card in cards]
     heights = isotonic_regression(np.array(wished) - packed).x + packed
-    for card, y in zip(cards, heights.tolist(), strict=True):
-        blocked = [(top - card.extent.bottom, bottom - card.extent.top) for top, bottom in taken]
+    # From the middle outwards, so that cards which must give way keep their order.
+    middle = fmean(y for span in taken for y in span) if taken else 0
+    for card, y in sorted(zip(cards, heights.tolist(), strict=True), key=lambda pair: abs(pair[1] - middle)):
+        blocked = card.kept_from(taken)
         above, below = first_free(blocked, y, -1), first_free(blocked, y, 1)
         # Where the wish is for the very place of another card, a later card goes underneath.
         card.y = above if y - above < 0.8 * (below - y) else below

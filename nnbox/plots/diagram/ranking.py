@@ -1,35 +1,29 @@
 """Which column each node stands in, so that signals run from left to right and only feedback runs back."""
 
 import math
-from collections.abc import Callable
 
 import networkx as nx
 
 from nnbox.plots.diagram.shapes import Node
 
 
-def columns_of(graph: nx.MultiDiGraph, reach: Callable[[list[int]], int] = lambda delays: 1) -> dict[Node, int]:
-    """`reach(delays)` is the least number of columns from the source of a connection to its target."""
+def columns_of(graph: nx.MultiDiGraph) -> dict[Node, int]:
+    """Inputs stand just before the first layer that reads them, and outputs just after their own."""
     forward = _without_feedback(graph)
     order = list(nx.lexicographical_topological_sort(forward))
-    steps = {link: reach(graph.edges[*link, 0]["delays"]) for link in forward.edges}
     columns: dict[Node, int] = {}
     for node in order:
         first = 0 if node[0] == "input" else 1
-        columns[node] = max((columns[source] + steps[source, node] for source in forward.pred[node]), default=first)
+        columns[node] = max((columns[source] + 1 for source in forward.pred[node]), default=first)
     # A side branch stands as close as it can to where it joins.
     for node in reversed(order):
         if forward.out_degree(node) >= max(1, forward.in_degree(node)):
-            columns[node] = min(columns[target] - steps[node, target] for target in forward.succ[node])
+            columns[node] = min(columns[target] - 1 for target in forward.succ[node])
 
     # Layers that are not wired up yet follow in a row, as they probably will.
-    lone = [
-        node
-        for node in graph
-        if node[0] == "layer"
-        and all(other[1] == node[1] and other[0] != "input" for other in nx.all_neighbors(graph, node))
-    ]
-    last = max((column for node, column in columns.items() if node[0] == "layer" and node not in lone), default=0)
+    wired = {node for link in forward.edges if link[1][0] == "layer" for node in link}
+    lone = [node for node in graph if node[0] == "layer" and node not in wired]
+    last = max((columns[node] for node in wired), default=0)
     columns.update({node: column for column, node in enumerate(lone, start=last + 1)})
     return columns | {node: columns["layer", node[1]] + 1 for node in graph if node[0] == "output"}
 

@@ -3,18 +3,21 @@
 All the wires from one card carry the same signal, so they share their way until they branch.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
-from statistics import fmean
 from typing import NamedTuple
 
 from nnbox.plots.diagram.channels import LEFT, PITCH, RIGHT, Channel, End
-from nnbox.plots.diagram.placing import Span, first_free
-from nnbox.plots.diagram.shapes import Card, Drawing, Line, Link, Node, Rect
+from nnbox.plots.diagram.placing import first_free, is_free
+from nnbox.plots.diagram.shapes import Card, Drawing, Line, Link, Node, Rect, Span
 
 Lanes = dict[Node, dict[int, float]]  # the height of each signal in each column that it passes
-_OFF_CENTRE = 40.0
+Gaps = dict[tuple[int, int], float]  # the least distance between the centres of two columns
+_OFF_CENTRE = 40.0  # a card further than this from the main path is on a branch
+_LEAST_STEP = 14.0  # a smaller change of height looks like a kink
+_LEAST_CHANNEL = 22.0
 
 
 class Strip(NamedTuple):
@@ -22,56 +25,54 @@ class Strip(NamedTuple):
 
     drawing: Drawing
     lefts: list[float]  # of each column
+    centres: list[float]
 
 
 def find_lanes(cards: dict[Node, Card], links: list[Link], skips_above: bool = True) -> Lanes:
     """Feedback passes under the cards, and skips over them. Shorter lanes lie nearer, so that they nest."""
-    taken: dict[int, list[Span]] = defaultdict(list)
-    for card in cards.values():
-        taken[card.column].append(card.span)
-    filled = set(taken)
+    filled = {card.column for card in cards.values()}
+    taken = [(card.column, card.column, card.span) for card in cards.values()]  # a first and a last column, a span
     lanes: Lanes = defaultdict(dict)
-    bundles: dict[tuple[Node, bool], list[Node]] = defaultdict(list)
+
+    def still_to_pass(link: Link) -> tuple[list[int], list[Span]]:
+        """The columns in which the link has no lane yet, and what is in the way there."""
+        columns = sorted(set(_passed(cards, *link)) - lanes[link[0]].keys())
+        return columns, [span for first, last, span in taken if columns and first <= columns[-1] and columns[0] <= last]
 
     def claim(source: Node, columns: list[int], y: float) -> None:
-        for column in columns:
-            lanes[source][column] = y
-            taken[column].append((y - PITCH, y + PITCH))
+        if columns:
+            lanes[source].update(dict.fromkeys(columns, y))
+            taken.append((columns[0], columns[-1], (y - PITCH, y + PITCH)))
 
-    def is_free(columns: list[int], y: float) -> bool:
-        return first_free((span for column in columns for span in taken[column]), y, 1) == y
-
+    # Some wires just keep their height. For the others, one lane to the furthest target serves the nearer ones too.
+    furthest: dict[tuple[Node, bool], Node] = {}
     for source, target in sorted(links, key=lambda link: len(_passed(cards, *link))):
-        card = cards[source]
-        is_forward = card.column < cards[target].column
-        passed = [column for column in _passed(cards, source, target) if column not in lanes[source]]
-        level = card.y + card.outlet[1]
-        if is_forward and (target[0] == "output" or filled.isdisjoint(passed)) and is_free(passed, level):
-            claim(source, passed, level)
-        else:
-            bundles[source, is_forward].append(target)
+        card, is_forward = cards[source], cards[source].column < cards[target].column
+        is_plain = source[0] == "input" or target[0] == "output" or filled.isdisjoint(_passed(cards, source, target))
+        if is_forward and is_plain and not card.lead:
+            columns, spans = still_to_pass((source, target))
+            if is_free(spans, level := card.y + card.outlet[1]):
+                claim(source, columns, level)
+                continue
+        furthest.pop((source, is_forward), None)  # to keep them in order of length
+        furthest[source, is_forward] = target
 
-    for (source, is_forward), targets in sorted(bundles.items(), key=lambda bundle: _length(cards, *bundle)):
-        card, last = cards[source], cards[targets[-1]]
-        passed = [column for column in _passed(cards, source, targets[-1]) if column not in lanes[source]]
-        start, stop = card.y + card.outlet[1], last.y + last.inlets[source][1]
-        y = next((y for y in (start, stop) if is_free(passed, y)), None)
-        if y is None:
-            # On a branch, the way round the outside crosses less.
-            middle = fmean([card.y, last.y])
-            is_above = skips_above and middle < (_OFF_CENTRE if is_forward else -_OFF_CENTRE)
-            y = first_free((span for column in passed for span in taken[column]), stop, -1 if is_above else 1)
-        claim(source, passed, y)
+    for (source, is_forward), target in furthest.items():
+        card, (columns, spans) = cards[source], still_to_pass((source, target))
+        start, stop = card.y + card.outlet[1], cards[target].y + cards[target].inlets[source][1]
+        if straight := [y for y in ((stop,) if card.lead else (start, stop)) if is_free(spans, y)]:
+            claim(source, columns, straight[0])
+            continue
+        # On a branch, the way round the outside crosses less.
+        is_above = skips_above and (card.y + cards[target].y) / 2 < (_OFF_CENTRE if is_forward else -_OFF_CENTRE)
+        spans.append((stop - _LEAST_STEP, stop + _LEAST_STEP))
+        claim(source, columns, first_free(spans, stop, -1 if is_above else 1))
     return lanes
 
 
 def _passed(cards: dict[Node, Card], source: Node, target: Node) -> range:
     start, stop = cards[source].column, cards[target].column
     return range(start + 1, stop) if start < stop else range(start, stop - 1, -1)
-
-
-def _length(cards: dict[Node, Card], bundle: tuple[Node, bool], targets: list[Node]) -> int:
-    return len(_passed(cards, bundle[0], targets[-1]))
 
 
 def _steps(cards: dict[Node, Card], lanes: Lanes, source: Node, target: Node) -> Iterator[tuple[int, End, End]]:
@@ -81,13 +82,14 @@ def _steps(cards: dict[Node, Card], lanes: Lanes, source: Node, target: Node) ->
     channel, entry = start.column + 1, End(LEFT, start.y + start.outlet[1])
     for column in _passed(cards, source, target):
         y = lanes[source][column]
-        yield channel, entry, End(RIGHT if is_forward else LEFT, y)
+        if is_forward or column != start.column or not math.isclose(y, entry.y):  # else it starts on its lane
+            yield channel, entry, End(RIGHT if is_forward else LEFT, y)
         channel, entry = (column + 1, End(LEFT, y)) if is_forward else (column, End(RIGHT, y))
     yield channel, entry, End(RIGHT, stop.y + stop.inlets[source][1])
 
 
-def route(cards: dict[Node, Card], roles: dict[Link, str], lanes: Lanes, gaps: Mapping[int, float]) -> Strip:
-    """Give the cards their x, and draw them with their wires. `gaps` are least distances between column centres."""
+def route(cards: dict[Node, Card], lanes: Lanes, roles: dict[Link, str], gaps: Gaps | None = None) -> Strip:
+    """Give the cards their x, and draw them with their wires."""
     count = max((card.column for card in cards.values()), default=0) + 1
     channels = [Channel() for _ in range(count + 1)]
     steps = {link: list(_steps(cards, lanes, *link)) for link in roles}
@@ -97,19 +99,22 @@ def route(cards: dict[Node, Card], roles: dict[Link, str], lanes: Lanes, gaps: M
     for channel in channels:
         channel.assign_tracks()
 
-    drawing, lefts, centre = Drawing(), [], 0.0
+    strip = Strip(Drawing(), [], [])
     for column, (before, after) in enumerate(pairwise(channels)):
         members = [card for card in cards.values() if card.column == column]
         extent = Rect.around([(0, 0), *(corner for card in members for corner in card.extent.corners)])
-        centre = max(before.left + max(before.width, PITCH) - extent.left, centre + gaps.get(column, 0))
-        lefts.append(centre + extent.left)
+        spaced = [strip.centres[k] + gap for (k, last), gap in (gaps or {}).items() if last == column]
+        centre = max([before.left + max(before.width, _LEAST_CHANNEL if members else PITCH) - extent.left, *spaced])
+        strip.lefts.append(centre + extent.left)
+        strip.centres.append(centre)
         after.left = centre + extent.right
         for card in members:
             card.x = centre
-            drawing.add(card, card.x, card.y)
+            strip.drawing.add(card, card.x, card.y)
 
     for (source, target), role in roles.items():
         bends = [bend for k, start, stop in steps[source, target] for bend in channels[k].bends(source, start, stop)]
-        start, stop = cards[source].locate(cards[source].outlet), cards[target].locate(cards[target].inlets[source])
-        drawing.lines.append(Line([start, *bends, stop], role, arrow=True, link=(source, target)))
-    return Strip(drawing, lefts)
+        first, last = cards[source], cards[target]
+        points = [*map(first.locate, [*first.lead, first.outlet]), *bends, last.locate(last.inlets[source])]
+        strip.drawing.lines.append(Line(points, role, arrow=True, link=(source, target)))
+    return strip

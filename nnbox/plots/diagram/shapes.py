@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 Point = tuple[float, float]
+Span = tuple[float, float]  # from a top to a bottom
 Node = tuple[Any, ...]  # starts with its kind, as in ("layer", 0)
 Link = tuple[Node, Node]
 
@@ -99,7 +100,8 @@ class Drawing:
 class Card(Drawing):
     """The picture of one node, drawn around its own origin, which the layout then puts at (x, y)."""
 
-    outlet: Point = (0, 0)
+    outlet: Point = (0, 0)  # where its wires set off to the right
+    lead: list[Point] = field(default_factory=list)  # their way to the outlet, if they start elsewhere
     inlets: dict[Node, Point] = field(default_factory=dict)  # by the node that the wire comes from
     margin: float = 12  # kept free above and below
     column: int = 0
@@ -112,9 +114,13 @@ class Card(Drawing):
         return self.bounds().grown(0, self.margin)
 
     @property
-    def span(self) -> tuple[float, float]:
+    def span(self) -> Span:
         """The heights that it takes in its column."""
         return self.y + self.extent.top, self.y + self.extent.bottom
+
+    def kept_from(self, taken: Iterable[Span]) -> list[Span]:
+        """The heights at which its origin cannot be, because it would then reach into one of these spans."""
+        return [(top - self.extent.bottom, bottom - self.extent.top) for top, bottom in taken]
 
     def locate(self, point: Point) -> Point:
         return self.x + point[0], self.y + point[1]

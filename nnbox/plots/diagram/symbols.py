@@ -8,7 +8,7 @@ import numpy as np
 from nnbox.arguments import Array
 from nnbox.functions.transfer import TRANSFER, Transfer
 from nnbox.plots.diagram.labels import stacked, width_of
-from nnbox.plots.diagram.shapes import Box, Drawing, Line, Link, Rect
+from nnbox.plots.diagram.shapes import Drawing, Line, Link, Rect
 
 _WIRE_MEANINGS = {
     "open": "open loop: the target is fed back as an input",
@@ -68,12 +68,8 @@ def wire_role(delays: list[int], runs_back: bool) -> str:
     return "wire" if not runs_back else "fault" if 0 in delays else "feedback"
 
 
-def line_sample(role: str) -> Drawing:
-    return Drawing(lines=[Line([(0, 0), (20, 0)], role)])
-
-
-def box_sample(role: str) -> Drawing:
-    return Drawing([Box(Rect.at(0, 0, 8, 11), role)])
+def line_sample(role: str, strength: float = 0) -> Drawing:
+    return Drawing(lines=[Line([(0, 0), (20, 0)], role, strength=strength)])
 
 
 def add_key(drawing: Drawing, entries: Iterable[tuple[Drawing, str]]) -> None:

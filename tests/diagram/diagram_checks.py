@@ -1,0 +1,153 @@
+"""What must hold for the geometry of every diagram, and wirings to try it on."""
+
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+import nnbox as nn
+
+WIRES = ("wire", "feedback", "fault", "open")
+WEIGHT_LINES = ("synapse", "frozen synapse", "unset", "result")
+NAMES = ("Layer", "", "a", "W" * 30, "cost_in_$x^2$", "two\nlines", "a long name that takes up several lines", "Слой")
+DELAYS = ([0], [0], [0], [1], [1, 2], [0, 3], list(range(1, 13)), [1, 2, 4, 8, 16, 32])
+
+
+def any_wiring(seed, most_layers=9):
+    """Connections drawn at random, so most cannot run: loops with no delay, unfed layers, no outputs, sizes of 0."""
+    draw = np.random.default_rng(seed)
+
+    def pick(options):
+        return options[draw.integers(len(options))]
+
+    inputs, layers = draw.integers(0, 4), draw.integers(1, most_layers + 1)
+    net = nn.network(inputs, layers, draw.random(layers) < 0.7)
+    links = draw.random((layers, layers)) < pick([0.3, 1, 2]) / layers
+    if draw.random() < 0.6:
+        order = draw.permutation(layers)
+        links[order[1:], order[:-1]] = True
+    net.layerConnect, net.outputConnect = links, draw.random(layers) < 0.3
+    if inputs:
+        net.inputConnect = draw.random((layers, inputs)) < 1.3 / layers
+    for part in [*net.inputs, *net.layers]:
+        part.name, part.size = pick(NAMES), pick([0, 1, 2, 5, 40])
+    for port in [*net.inputs, *net.outputs[:]]:
+        port.processFcns = pick([[], ["removeconstantrows", "mapminmax"]])
+    for weight in [*net.inputWeights[:], *net.layerWeights[:]]:
+        weight.delays, weight.learn = pick(DELAYS), draw.random() < 0.8
+        weight.weightFcn = pick(["dotprod"] * 5 + ["negdist", "scalprod"])
+    if net.numOutputs and draw.random() < 0.3:
+        net.outputs[:][0].feedbackMode = "open"
+    return net
+
+
+def connections(net):
+    """From the connection matrices alone."""
+    links = [(("input", j), ("layer", i)) for i, j in np.argwhere(net.inputConnect).tolist()]
+    links += [(("layer", j), ("layer", i)) for i, j in np.argwhere(net.layerConnect).tolist()]
+    return links + [(("layer", i), ("output", i)) for i in np.flatnonzero(net.outputConnect).tolist()]
+
+
+def overlapping(first, second, slack=0.01):
+    """For two lists of (left, top, right, bottom), whether each of the first overlaps each of the second."""
+    a, b = np.reshape(first, (-1, 1, 4)), np.reshape(second, (1, -1, 4))
+    return (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]) > slack).all(axis=2)
+
+
+def inside(first, second, slack=0.01):
+    a, b = np.reshape(first, (-1, 1, 4)), np.reshape(second, (1, -1, 4))
+    return (a[..., :2] >= b[..., :2] - slack).all(axis=2) & (a[..., 2:] <= b[..., 2:] + slack).all(axis=2)
+
+
+def crossed(start, stop, rects, slack=0.01):
+    """Whether a straight line passes through each rectangle."""
+    rects, start = np.reshape(rects, (-1, 2, 2)) + np.array([[slack], [-slack]]), np.array(start)
+    step = np.array(stop) - start
+    shares = (rects - start) / np.where(abs(step) < 1e-9, 1e-12, step)
+    return np.maximum(shares.min(axis=1).max(axis=1), 0) < np.minimum(shares.max(axis=1).min(axis=1), 1)
+
+
+def check_nothing_overlaps(drawing):
+    """Boxes lie apart or one holds the other. Labels lie apart, and wholly inside or outside each box."""
+    boxes = [box for box in drawing.boxes if box.role != "padlock"]
+    rects, labels = [box.rect for box in boxes], [label.rect for label in drawing.labels]
+    is_frame = np.array([box.node is not None for box in boxes], dtype=bool)
+    held = inside(rects, rects) & ~is_frame[:, None] & is_frame
+    assert not np.triu(overlapping(rects, rects) & ~held & ~held.T, 1).any()
+    assert not np.triu(overlapping(labels, labels), 1).any()
+    assert not (overlapping(labels, rects) & ~inside(labels, rects)).any()
+
+
+def check_lines_keep_clear(drawing):
+    """No connection crosses a label or a box, except to leave the frame it starts in and enter the one it ends in."""
+    labels, rects = [label.rect for label in drawing.labels], [box.rect for box in drawing.boxes]
+    is_frame = np.array([box.node is not None for box in drawing.boxes], dtype=bool)
+    is_circle = np.array([box.role in ("neuron", "element", "copied", "delayed", "absent") for box in drawing.boxes])
+    for line in (line for line in drawing.lines if line.link):
+        starts_in, ends_in = (inside([*point, *point], rects)[0] for point in (line.points[0], line.points[-1]))
+        segments = list(pairwise(line.points))
+        for k, segment in enumerate(segments):
+            allowed = is_frame & (starts_in * (k == 0) | ends_in * (k == len(segments) - 1))
+            assert not crossed(*segment, labels).any(), line
+            assert not (crossed(*segment, rects) & ~allowed & ~is_circle).any(), line
+            assert not _cuts_a_circle(*segment, np.array(rects)[is_circle]), line
+
+
+def _cuts_a_circle(start, stop, rects):
+    centres, step = (rects[:, :2] + rects[:, 2:]) / 2 - start, np.subtract(stop, start)
+    nearest = np.clip(centres @ step / (step @ step), 0, 1)[:, None] * step
+    return (np.hypot(*(centres - nearest).T) < (rects[:, 2] - rects[:, 0]) / 2 - 0.01).any()
+
+
+def check_wires_stay_apart(drawing):
+    """Wires are level or upright, and those of different signals never run along each other."""
+    wires = [line for line in drawing.lines if line.link and line.role in WIRES]
+    pieces = [(wire.link[0], np.array(piece)) for wire in wires for piece in pairwise(wire.points)]
+    numbers = {source: k for k, (source, _) in enumerate(pieces)}
+    sources = np.array([numbers[source] for source, _ in pieces])
+    strips = []
+    for _, ends in pieces:
+        (is_along,) = np.flatnonzero(abs(ends[1] - ends[0]) > 1e-6)
+        across = 1.5 * np.eye(2)[1 - is_along]
+        strips.append([*(ends.min(axis=0) - across), *(ends.max(axis=0) + across), is_along])
+    strips = np.reshape(strips, (-1, 5))
+    parallel = strips[:, 4, None] == strips[:, 4]
+    assert not (overlapping(strips[:, :4], strips[:, :4]) & parallel & (sources[:, None] != sources)).any()
+
+
+def check_connections(drawing, net, style):
+    """Each node is drawn once, and each connection leads once from its source's picture to its target's."""
+    frames = {box.node: box.rect for box in drawing.boxes if box.node}
+    nodes = [("input", j) for j in range(net.numInputs)] + [("layer", i) for i in range(net.numLayers)]
+    nodes += [target for _, target in connections(net) if target[0] == "output"]
+    assert Counter(box.node for box in drawing.boxes if box.node and box.node[0] != "copy") == Counter(nodes)
+
+    def at(point, node):
+        # The funnel of an input or output stands beside its block.
+        reach = 19 if style == "blocks" and node[0] != "layer" else 0
+        return inside([*point, *point], frames[node].grown(reach, 0)).item()
+
+    wires = [line for line in drawing.lines if line.link and line.role in WIRES]
+    assert all(at(wire.points[0], wire.link[0]) and at(wire.points[-1], wire.link[1]) for wire in wires)
+    repeated = [(port.feedbackOutput, j) for j, port in enumerate(net.inputs) if port.feedbackOutput is not None]
+    loops = [(("output", i), ("input", j)) for i, j in repeated]
+    assert Counter(wire.link for wire in wires if wire.role == "open") == Counter(loops)
+    drawn = Counter(wire.link for wire in wires if wire.role != "open")
+    if style == "blocks":
+        assert drawn == Counter(connections(net))
+        return
+    assert set(drawn.values()) <= {1}
+    lines = [line for line in drawing.lines if line.link and line.role in WEIGHT_LINES]
+    assert {line.link for line in lines} == set(connections(net))
+    assert len({tuple(line.points) for line in lines}) == len(lines)
+    for line in lines:
+        source, target = line.link
+        assert at(line.points[-1], target)
+        assert any(at(line.points[0], start) for start in [source, *(copy for of, copy in drawn if of == source)])
+
+
+def check_geometry(drawing, net, style):
+    check_connections(drawing, net, style)
+    check_nothing_overlaps(drawing)
+    check_lines_keep_clear(drawing)
+    check_wires_stay_apart(drawing)
