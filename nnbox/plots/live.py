@@ -4,8 +4,8 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -69,28 +69,30 @@ class _Display(Watcher):
     def __init__(self, data: Data) -> None:
         self._data = data
         self._run: Run | None = None
+        self._screen: Screen | None = None
         self._bar: ProgressBar | None = None
 
     def start(self, net: Any) -> None:
         self._net = net
-        self._screen: Screen | None = _screen()
-        # A callback that trains another network leaves the screen to the outer run.
-        if self._screen is None or (self._screen.run and self._screen.run.is_running):
+        with self._surviving_failure():
+            # A callback that trains another network leaves the screen to the outer run.
+            if (screen := _screen()) and not (screen.run and screen.run.is_running):
+                self._screen = screen
+        if not self._screen:
             self._use_bar()
 
     def __call__(self, progress: Progress) -> bool:
-        if self._run is None:
-            self._run = Run(self._net, self._data, progress)
-            self._on_screen(lambda screen, run: screen.begin(run))
-        else:
-            self._run.reach(progress)
-            self._on_screen(lambda screen, run: screen.follow(run))
-        wants_stop = bool(self._screen and self._screen.wants_stop)
-        if self._screen and self._screen.was_closed:
-            self._use_bar()
+        is_first = self._run is None
+        self._run = self._run or Run(self._net, self._data, progress)
+        self._run.reach(progress)
+        if screen := self._screen:
+            with self._surviving_failure():
+                (screen.begin if is_first else screen.follow)(self._run)
+            if not self._screen or screen.was_closed:
+                self._use_bar()
         if self._bar:
             self._bar(progress)
-        return wants_stop
+        return bool(screen and screen.wants_stop)
 
     def finish(self, result: Progress | None) -> None:
         if self._bar:
@@ -98,20 +100,19 @@ class _Display(Watcher):
         if self._run is None:
             return
         # Training is done, so an impatient Ctrl-C must not throw its result away.
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), self._surviving_failure():
             self._run.finish(result)
             _Display.last_run = self._run
-            self._on_screen(lambda screen, run: screen.end(run))
+            if self._screen:
+                self._screen.end(self._run)
 
-    def _on_screen(self, draw: Callable[[Screen, Run], None]) -> None:
-        if self._screen and self._run:
-            try:
-                draw(self._screen, self._run)
-            except Exception as error:  # each toolkit has its own, and none is worth the run
-                warn(f"The training window failed, and training goes on without it: {error}")
-                self._screen = None
-                if self._run.is_running:
-                    self._use_bar()
+    @contextmanager
+    def _surviving_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # each toolkit has its own, and none is worth the run
+            self._screen = None
+            warn(f"The training window failed, and training goes on without it: {error}")
 
     def _use_bar(self) -> None:
         self._screen, self._bar = None, ProgressBar()

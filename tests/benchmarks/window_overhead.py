@@ -34,6 +34,7 @@ def report(name, work):
     work()
     training = time.perf_counter() - start - sum(spent)
     print(f"{name:<44} training {training:6.2f} s, window {sum(spent):5.2f} s, {sum(spent) / training:6.1%}")
+    live._desktop().catch_up()
 
 
 def main():

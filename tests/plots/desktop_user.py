@@ -92,7 +92,7 @@ nn.rng(0)
 net, tr = train_while(watch_open_a_plot_and_stop)
 assert tr.stop == "User stop."
 assert f"User stop. Kept epoch {tr.best_epoch}." in texts(desktop.frame.figure)
-assert desktop.frames["plotperform"].figure.axes[0].get_xlabel() == f"{tr.num_epochs} Epochs"
+idle_until(lambda: desktop.frames["plotperform"].figure.axes[0].get_xlabel() == f"{tr.num_epochs} Epochs")
 assert np.isclose(nn.perform(net, t * tr.valMask[0], net(x)), np.min(tr.vperf))
 assert plt.gcf() is own and plt.get_fignums() == [own.number]
 assert round(nn.rand(1, 1).item(), 4) == 0.8147

@@ -45,7 +45,7 @@ def test_other_threads_get_the_bar(monkeypatch, capsys):
 
 
 def test_a_window_that_fails_does_not_cost_the_run(monkeypatch, capsys):
-    monkeypatch.setattr(live, "_screen", lambda: SimpleNamespace(run=None, begin=lambda run: 1 / 0))
+    monkeypatch.setattr(live, "_screen", lambda: SimpleNamespace(run=None, wants_stop=False, begin=lambda run: 1 / 0))
     with pytest.warns(nn.NNBoxWarning, match="goes on without it"):
         _, tr = nn.train(brief(nn.fitnet(2)), *nn.simplefit_dataset())
     assert tr.num_epochs == 2 and "2/2 epochs" in capsys.readouterr().err
@@ -132,19 +132,21 @@ class Pretend(pacing.Screen):
 
 @pytest.mark.parametrize(
     ("count", "seconds", "plots", "most"),
-    [(1, 60, [], 0.03), (1, 300, [0.1, 0.2, 0.3, 1.0], 0.1), (3000, 0.03, [0.2], 0.03), (100, 3, [], 0.1)],
+    [(1, 60, [], 0.03), (1, 60, [0.1, 0.2, 0.3, 1.0, 2.0], 0.1), (3000, 0.03, [0.2], 0.03), (100, 3, [], 0.1)],
 )
 def test_drawing_keeps_to_its_share(count, seconds, plots, most, monkeypatch):
     screen = Pretend()
     monkeypatch.setattr(pacing, "time", SimpleNamespace(perf_counter=lambda: screen.now))
     for cost in plots:
         screen.add_plot(cost)
+        screen.plots[cost].cost = cost
     for _ in range(count):
-        screen.begin(run := SimpleNamespace(began=screen.now, is_running=False))
+        screen.begin(run := SimpleNamespace(began=screen.now, is_running=True))
         for step in np.full(round(seconds / 0.01), 0.01):
             screen.now += step
             screen.follow(run)
+        run.is_running = False
         screen.end(run)
     assert 0.01 < screen.drawing / (count * seconds) < most
     screen.catch_up()
-    assert screen.shown is run
+    assert screen.shown is run and screen._final == set(plots)

@@ -54,7 +54,7 @@ class Desktop(Screen):
         self.frame: _Frame | None = None
         self.frames: dict[str, _Frame] = {}
         self._clicked: list[str] = []
-        self._listening = Pacer(0.01, least_wait=0.04)
+        self._listening = Pacer(0.005, least_wait=0.04)
 
     def begin(self, run: Run) -> None:
         self._open()
@@ -168,7 +168,7 @@ class Desktop(Screen):
             on_close = partial(self._forget_plot, name)
             self.frames[name] = _Frame(title, charts.size_of(name, run), on_close, toolbar=True)
             self.add_plot(name)
-            self.draw_plot(name, run)
+            self.refresh_plot(name, run)
 
     def _forget_plot(self, name: str) -> None:
         self.frames.pop(name, None)

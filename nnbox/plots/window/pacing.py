@@ -1,5 +1,6 @@
 """When the window may draw. Each kind of drawing is timed, and then waits until it has used only its share."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -7,8 +8,10 @@ from contextlib import contextmanager
 
 from nnbox.plots.window.run import Run
 
-# Shares of the time: for the progress rows, for all open plots together, and for showing run after run in a loop.
-ROWS_SHARE, PLOTS_SHARE, RUNS_SHARE = 0.025, 0.05, 0.02
+# Shares of the time: for the progress rows, for all open plots together, for those plots once more when the run has
+# ended, and for showing run after run in a loop.
+ROWS_SHARE, PLOTS_SHARE, RESULT_SHARE, RUNS_SHARE = 0.015, 0.04, 0.02, 0.02
+_CHEAP_PLOT = 0.3  # seconds; so much is drawn at the start and end of a run without being earned
 _SHORT_RUN = 0.2  # seconds; such a run is drawn only at its start and end
 _LONG_RUN = 12  # times the cost of setting out the window
 
@@ -22,8 +25,9 @@ class Pacer:
     def is_due(self) -> bool:
         return time.perf_counter() >= self._due
 
-    def forgive(self) -> None:
-        self._due = 0.0
+    def forgive(self, wait: float = 0.0) -> None:
+        """Forget what is owed for earlier drawing."""
+        self._due = time.perf_counter() + wait
 
     @contextmanager
     def timing(self) -> Iterator[None]:
@@ -43,6 +47,7 @@ class Screen(ABC):
         self.wants_stop = self.was_closed = False
         self._runs, self._rows = Pacer(RUNS_SHARE), Pacer(ROWS_SHARE, least_wait=0.2)
         self._setting_out = 0.0
+        self._final: set[str] = set()  # the plots that show the result of the shown run
 
     @abstractmethod
     def set_out(self, run: Run) -> None:
@@ -74,39 +79,46 @@ class Screen(ABC):
             with self._rows.timing():
                 self.draw_rows(run)
         elif name := next((name for name, pacer in self.plots.items() if pacer.is_due), None):
-            self._refresh_plot(name, run)
+            self.refresh_plot(name, run)
 
     def end(self, run: Run) -> None:
         if self.shown is run:
             with self._runs.timing():
-                self._draw_result(run)
+                self.draw_rows(run)
+                self._draw_final_plots(run, max(_CHEAP_PLOT, RESULT_SHARE * (time.perf_counter() - run.began)))
         self.when_idle()
 
     def catch_up(self) -> None:
-        """Nobody is waiting for training now, so show the last run, and the next one at once."""
-        if self.run and not self.run.is_running:
-            if self.shown is not self.run:
-                self._turn_to(self.run)
-                self._draw_result(self.run)
+        """Nobody is waiting for training now, so show all of the last run, and the next one at once."""
+        if (run := self.run) and not run.is_running:
+            if self.shown is not run:
+                self._turn_to(run)
+            self._draw_final_plots(run, math.inf)
             self._runs.forgive()
 
     def add_plot(self, name: str) -> None:
         self.plots[name] = Pacer(PLOTS_SHARE, least_wait=0.5)
 
-    def _refresh_plot(self, name: str, run: Run) -> None:
+    def refresh_plot(self, name: str, run: Run) -> None:
         pacer = self.plots[name]
         pacer.share = PLOTS_SHARE / len(self.plots)
+        if not run.is_running:
+            self._final.add(name)
         with pacer.timing():
             self.draw_plot(name, run)
 
     def _turn_to(self, run: Run) -> None:
-        self.shown = run
+        self.shown, self._final = run, set()
         with self._runs.timing():
             self.set_out(run)
         self._setting_out = self._runs.cost
+        for pacer in self.plots.values():
+            pacer.forgive(wait=max(pacer.cost - _CHEAP_PLOT, 0) * len(self.plots) / PLOTS_SHARE)
 
-    def _draw_result(self, run: Run) -> None:
-        self.draw_rows(run)
-        for name in list(self.plots):
-            if name in self.plots:  # drawing one lets the user close another
-                self.draw_plot(name, run)
+    def _draw_final_plots(self, run: Run, seconds: float) -> None:
+        """As many as fit in the time, cheapest first."""
+        deadline = time.perf_counter() + seconds
+        for name, pacer in sorted(self.plots.items(), key=lambda plot: plot[1].cost):
+            # Drawing one plot lets the user close another.
+            if name in self.plots and name not in self._final and time.perf_counter() + pacer.cost <= deadline:
+                self.refresh_plot(name, run)
