@@ -7,6 +7,7 @@ import lazy_loader as _lazy_loader
 from nnbox.api import core as _core  # noqa: F401  (it fills the registry)
 from nnbox.errors import UnknownNameError as _UnknownNameError, suggest as _suggest
 from nnbox.lacking import LACKING as _LACKING, stand_in as _stand_in
+from nnbox.registry import Registry as _Registry
 
 __version__ = "0.1.0"
 
@@ -20,4 +21,6 @@ def __getattr__(name: str) -> _Any:
         return globals()[name]
     if name in _LACKING:
         return _stand_in(name)
+    if kind := _Registry.kind_of(name):
+        raise _UnknownNameError(f"A {kind} function such as {name} is chosen by its name: write {name!r}, in quotes.")
     raise _UnknownNameError(f"nnbox has no {name!r}.{_suggest(name, __all__)}")

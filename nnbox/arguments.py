@@ -47,7 +47,7 @@ def number(value: Any, name: str, low: float = -math.inf, high: float = math.inf
     if not isinstance(value, Real) or math.isnan(value):
         raise NNBoxError(f"{name} must be one number, not {value!r}.")
     if not low <= float(value) <= high:
-        limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:,.12g}"
         raise NNBoxError(f"{name} must be {limits}, not {value!r}.")
     return float(value)
 
@@ -106,6 +106,8 @@ def numeric(value: Any, name: str) -> Array:
         array = np.asarray(value)
         if array.dtype == object and value is not None:
             array = array.astype(float)
+    except NNBoxError:  # a Cell explains itself
+        raise
     except (TypeError, ValueError) as error:
         raise NNBoxError(f"{name} must be a matrix of numbers, with rows of equal length: {error}") from None
     if array.dtype.kind not in "biuf":

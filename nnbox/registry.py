@@ -122,10 +122,14 @@ class Registry(Generic[F]):
         """The registered name that the user means by a name, or by the function itself."""
         return self[arguments.text(getattr(value, "__name__", value), label)].name
 
+    @staticmethod
+    def kind_of(name: str) -> str | None:
+        return next((kind for kind, registry in Registry.kinds.items() if name in registry), None)
+
     def _unknown(self, name: str) -> UnknownNameError:
         if name in LACKING:
             return lacking_error(name)
-        other = next((kind for kind, registry in Registry.kinds.items() if name in registry), None)
+        other = Registry.kind_of(name)
         hint = f" It is a {other} function." if other else suggest(name, self._functions)
         own = f" One of your own must first be defined with @nn.{self._decorator}." if self._decorator else ""
         return UnknownNameError(
@@ -156,8 +160,8 @@ def listFunctions(kind: str | None = None) -> Listing:
     """
     if arguments.omitted(kind):
         return Listing({k: ", ".join(f.name for f in each) for k, each in sorted(Registry.kinds.items())})
-    spellings = {name.lower(): name for name in Registry.kinds}
-    word = str(kind).lower().removeprefix("nn").removesuffix("s").removesuffix("fcn")
-    name = spellings.get(word) or spellings.get(f"{word}s", kind)
+    word = str(kind).lower().removeprefix("nn").replace("division", "divide")
+    # The longest kind that the word starts with, so that "training", "trainFcn" and "performance" all work.
+    name = max((known for known in Registry.kinds if word.startswith(known.lower())), key=len, default=kind)
     registry = Registry.kinds[arguments.choice(name, "kind", tuple(sorted(Registry.kinds)))]
     return Listing({function.name: function.summary for function in registry})

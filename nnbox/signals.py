@@ -150,7 +150,13 @@ def check_paired(x: Signals, t: Signals, names: tuple[str, str] = ("x", "t")) ->
 def read_pair(t: Any, y: Any, sizes: Sequence[int] | None = None) -> tuple[Signals, Signals]:
     """Targets and outputs, which must have one shape."""
     outputs = read(y, "y", sizes)
-    targets = read(t, "t", [len(array) for array in outputs.arrays])
+    try:
+        targets = read(t, "t", [len(array) for array in outputs.arrays])
+    except NNBoxError:
+        raise NNBoxError(
+            f"t is {_extent(read(t, 't').arrays)} but y is {_extent(outputs.arrays)}. They need the same shape, "
+            "with one sample per column. nn.ind2vec makes one-hot targets from class numbers."
+        ) from None
     check_paired(targets, outputs, ("t", "y"))
     return targets, outputs
 

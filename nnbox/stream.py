@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nnbox.arguments import Array, omitted, whole, wholes
+from nnbox.arguments import Array, choice, omitted, whole, wholes
 from nnbox.errors import NNBoxError
 
 # MATLAB's seed 0 is the Mersenne twister's own default seed.
@@ -75,13 +75,14 @@ def _drawn(values: Array, sizes: tuple[Any, ...]) -> Any:
     return values if sizes else values.item()
 
 
-def rng(seed: int | str = "default") -> None:
+def rng(seed: int | str = "default", generator: str = "twister") -> None:
     """Seed the stream, as MATLAB's `rng` does: a whole number, "default" (the same as 0) or "shuffle".
 
     >>> nn.rng(0)
     >>> nn.rand(1, 2).round(4)
     array([[0.8147, 0.9058]])
     """
+    choice(generator, "The generator", ("twister",))
     _shared.seed(seed)
 
 

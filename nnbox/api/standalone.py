@@ -1,6 +1,7 @@
 """The registered functions as plain callables, with MATLAB's arguments."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,6 +127,7 @@ def _processing(name: str) -> Callable[..., Any]:
             raise NNBoxError(f'Call {name}(x), {name}("apply", x, settings) or {name}("reverse", y, settings).')
         return _through(values[1], name, x, values[0])
 
+    vars(process).update(apply=partial(process, "apply"), reverse=partial(process, "reverse"))
     return process
 
 

@@ -46,6 +46,8 @@ def _read(states: Any, name: str, sizes: Sequence[int], steps: int) -> dict[int,
     """The rows that are not empty."""
     if omitted(states) or (isinstance(states, Cell | np.ndarray) and 0 in states.shape):
         return {}
+    if isinstance(states, str):
+        raise NNBoxError(f"{name} cannot be text. MATLAB's name-value pairs are keywords here: write {states}=...")
     if isinstance(states, Cell):
         arrays = states.signals(name)
     else:  # a matrix is one series, with a column for each step

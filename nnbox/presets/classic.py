@@ -63,6 +63,8 @@ def _layered(cascade: bool, P: Any, second: Any, rest: tuple[Any, ...], named: d
     net.input.processFcns = ("fixunknowns", *DEFAULT_PROCESSING) if options["IPF"] is None else options["IPF"]
     net.output.processFcns = DEFAULT_PROCESSING if options["OPF"] is None else options["OPF"]
     net.divideFcn = given(options["DDF"], "dividerand")
+    if not isinstance(P, Cell) and np.shape(P)[1:] == (2,):  # it may be minmax(P), with fewer columns than T
+        net.input.range, P = _ranges(P), None
     return net.configure(P, second)
 
 

@@ -107,9 +107,7 @@ def train_in_place(
             most_threads=affordable_threads(trainer, job.run.plan.weight_count, errors) if limits.epochs else 0,
             in_time=trainer.name == "trains",
         )
-        # Small batches leave the cores to BLAS. Everything else runs on nnbox's threads, for the same sums on any.
-        if trainer.kind != "batches":
-            stack.enter_context(own_threads())
+        stack.enter_context(own_threads())
         work = job, free.matrices(free.start), Examples(source, t.arrays, read_error_weights(data.EW, t), masks)
         sums: Sums = Shards(client, *work) if client else Workload(*work)
         _report_unknowns(sums, t)

@@ -255,6 +255,9 @@ MISTAKES = {
     "net.configure(np.eye(5), np.ones((1, 5)))": "remove every row",
     "nn.init(3)": "must be a network",
     "nn.feedforwardnett": "Did you mean 'feedforwardnet'",
+    "nn.srchbac": "in quotes",
+    "net.train([1, 2], [1], 'useGPU', 'yes')": "keywords here",
+    "nn.perform(net, [[1, 2, 3]], [[1], [2], [3]])": "t is 1x3 but y is 3x1",
     "nn.gensim(net)": "genFunction",
     "nn.premnmx([1, 2])": "mapminmax",
 }

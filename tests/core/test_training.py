@@ -261,6 +261,7 @@ def test_the_standard_networks():
     assert (old.input.processFcns, old.divideFcn, new.divideFcn, new.trainFcn) == ([], "", "dividerand", "trainrp")
     assert new.input.processFcns == ["fixunknowns", "removeconstantrows", "mapminmax"]
     assert old.IW[0].all() and new.IW[0].all() and nn.newff(x, t).numLayers == 1
+    assert_array_equal(nn.newff(nn.minmax(x), t, 4).input.range, new.input.range)
     assert nn.newcf(x, t, [3, 2]).inputConnect.all()
     with pytest.raises(nn.NNBoxError, match="Write a list"):
         nn.newff(nn.minmax(x), [4, 1], {"tansig", "purelin"})
