@@ -20,6 +20,11 @@ class Pull(NamedTuple):
     p: Any = None
     z: Any = None
 
+    @property
+    def is_product(self) -> bool:
+        """Whether the gradient is just dz @ p.T."""
+        return self.link is not None and self.link.function.apply is np.matmul
+
     def gradient(self, weights: Sequence[Array]) -> Array:
         if self.link is None:
             return self.dz.sum(axis=1, keepdims=True)
@@ -28,9 +33,15 @@ class Pull(NamedTuple):
 
 def gradient(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int, Array]) -> Array:
     """The derivative in the learning weights, given the derivatives `seeds` in the output layers' activations."""
-    vector = np.zeros(plan.weight_count, weights[0].dtype)
+    vector, unreached = np.empty(plan.weight_count, weights[0].dtype), dict(plan.spans)
     for pull in backward(plan, weights, trace, seeds):
-        unpack(vector, plan.spans[pull.slot], plan.shapes[pull.slot])[...] = pull.gradient(weights)
+        block = unpack(vector, unreached.pop(pull.slot), plan.shapes[pull.slot])
+        if pull.is_product:  # the largest matrices, so they go straight to their place
+            np.matmul(pull.p, pull.dz.T, out=block.T)
+        else:
+            block[...] = pull.gradient(weights)
+    for span in unreached.values():
+        vector[span] = 0
     return vector
 
 
@@ -46,7 +57,7 @@ def descend(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int,
     """Take a gradient step in place. For one sample that is a rank-1 update, and no gradient is ever stored."""
     for pull in backward(plan, weights, trace, seeds):
         W = weights[pull.slot]
-        if pull.link and pull.link.function.apply is np.matmul and pull.dz.shape[1] == 1:
+        if pull.is_product and pull.dz.shape[1] == 1:
             _rank_one_update(W.dtype)(-rate, pull.dz[:, 0], pull.p[:, 0], a=W, overwrite_a=True)
         else:
             W -= rate * pull.gradient(weights)

@@ -39,8 +39,8 @@ class Batches(Problem, Protocol):
     def batches(self, size: int, count: int, replace: bool) -> Iterator[Array]:
         """The indices of the next `count` items, shuffled or drawn with replacement, `size` at a time."""
 
-    def batch_gradient(self, w: Array, batch: Array) -> tuple[float, Array]:
-        """The performance of one batch and its gradient."""
+    def batch_update(self, w: Array, batch: Array, update: Callable[[slice, Array], Any]) -> float:
+        """Return a batch's performance, and call `update(piece, g)` on each piece of its gradient, in any order."""
 
     def batch_descend(self, w: Array, batch: Array, rate: float) -> float:
         """Take a gradient step on one batch, changing w in place, and return its performance before the step."""

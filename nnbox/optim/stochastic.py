@@ -14,9 +14,6 @@ from nnbox.errors import NNBoxError
 from nnbox.optim.problem import Batches, Step, Steps, trainer
 from nnbox.registry import NonNegative, Positive
 
-# Adam makes a dozen passes over its vectors, so it takes them in pieces that stay in cache.
-_PIECE = 2**15
-
 
 def _size(value: Any, name: str) -> int | None:
     """A number of samples, or None (also "all" or infinity) for the whole training set."""
@@ -81,14 +78,16 @@ def trainsgd(
     lr_schedule: Schedule = (),
 ) -> Steps:
     """Stochastic gradient descent, with traingdm's momentum: a step after every batch of samples."""
-    velocity: Any = None
+    velocity, steps = np.zeros_like(w), count()
 
     def with_momentum(w: Array, batch: Array, lr: float) -> float:
-        nonlocal velocity
-        perf, g = problem.batch_gradient(w, batch)
-        velocity = -lr * g if velocity is None else mc * velocity - (1 - mc) * lr * g
-        w += velocity
-        return perf
+        kept = mc if next(steps) else 0  # the first step is a plain one
+
+        def change(piece: slice, g: Array) -> None:
+            velocity[piece] = kept * velocity[piece] - (1 - kept) * lr * g
+            w[piece] += velocity[piece]
+
+        return problem.batch_update(w, batch, change)
 
     update = with_momentum if mc else problem.batch_descend
     return _epochs(problem, w, update, lr, lr_decay, lr_schedule, batch_size, epoch_size, sampling)
@@ -114,20 +113,21 @@ def trainadam(
     mean, square, steps = np.zeros_like(w), np.zeros_like(w), count(1)
 
     def update(w: Array, batch: Array, lr: float) -> float:
-        perf, gradient = problem.batch_gradient(w, batch)
         t = next(steps)
         unbias_m, unbias_root_v = (1 - beta1) / (1 - beta1**t), math.sqrt((1 - beta2) / (1 - beta2**t))
-        for start in range(0, len(w), _PIECE):
-            weights, g, m, v = (vector[start : start + _PIECE] for vector in (w, gradient, mean, square))
+
+        def change(piece: slice, g: Array) -> None:
+            m, v = mean[piece], square[piece]
             m *= beta1
             m += g
             v *= beta2
             v += np.square(g, out=g)
-            np.sqrt(v, out=g)
+            np.sqrt(v, out=g)  # from here on, g is only room to work in
             g += epsilon / unbias_root_v
             np.divide(m, g, out=g)
             g *= lr * unbias_m / unbias_root_v
-            weights -= g
-        return perf
+            w[piece] -= g
+
+        return problem.batch_update(w, batch, change)
 
     return _epochs(problem, w, update, lr, lr_decay, lr_schedule, batch_size, epoch_size, sampling)

@@ -1,18 +1,15 @@
 """The performance as a function of one flat vector, which is all that a minimiser sees."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from nnbox.arguments import Array
-from nnbox.engine.blocks import block_columns
 from nnbox.engine.plan import Plan, pack, unpack
 from nnbox.model.parts import Adjustable
 from nnbox.model.planning import Compiled
 from nnbox.model.state import NetworkState
-from nnbox.stream import Stream
-from nnbox.training.workload import TEST, TRAIN, VALIDATION, Job, Sums, Workload
+from nnbox.training.workload import TEST, TRAIN, VALIDATION, Job, Sums
 
 
 class FreeWeights:
@@ -119,54 +116,3 @@ class Objective:
             A.flat[:: len(w) + 1] += self._penalty_share
             v -= self._penalty_share * w
         return self.scale * loss + self._penalty(w), A, v
-
-
-class BatchObjective(Objective):
-    """The objective a few samples at a time. It is the `Batches` problem of `optim`."""
-
-    def __init__(self, job: Job, free: FreeWeights, work: Workload, stream: Stream) -> None:
-        super().__init__(job, free, work)
-        self.work, self.stream = work, stream
-        self._counts = work.subsets[TRAIN].counts.sum(axis=0)
-        self.items = len(self._counts)
-        self._in_one_block = max(block_columns(work.plan) // len(work.subsets[TRAIN].counts), 1)
-        self._queue = np.zeros(0, int)
-        self._views: tuple[Array, list[Array]] | None = None
-
-    def batches(self, size: int, count: int, replace: bool) -> Iterator[Any]:
-        if not replace and size >= count == self.items:
-            yield range(count)  # all of them, so there is nothing to shuffle or gather
-            return
-        for start in range(0, count, size):
-            wanted = min(size, count - start)
-            if replace:
-                yield self.stream.below(self.items, wanted)
-                continue
-            while len(self._queue) < wanted:  # a pass runs on from one epoch into the next
-                self._queue = np.concatenate([self._queue, self.stream.randperm(self.items)])
-            batch, self._queue = self._queue[:wanted], self._queue[wanted:]
-            yield batch
-
-    def _batch_share(self, batch: Array) -> float:
-        return self._share(max(int(self._counts[batch].sum()), 1))
-
-    def batch_gradient(self, w: Array, batch: Any) -> tuple[float, Array]:
-        if isinstance(batch, range):
-            perf, g = self.gradient(w)
-            return perf, g.astype(w.dtype, copy=False)
-        weights, share = self.free.matrices(w), self._batch_share(batch)
-        if len(batch) <= self._in_one_block:
-            loss, g = self.work.block_gradient(weights, self.work.whole(batch), share)
-        else:
-            loss, g = self.work.total(lambda block: self.work.block_gradient(weights, block, share), chosen=batch)
-        return share * loss + self._penalty(w), self._with_penalty(g, w).astype(w.dtype, copy=False)
-
-    def batch_descend(self, w: Array, batch: Any, rate: float) -> float:
-        if self._ratio or self.free.free is not None or isinstance(batch, range) or len(batch) > self._in_one_block:
-            perf, g = self.batch_gradient(w, batch)
-            w -= rate * g
-            return perf
-        if self._views is None or self._views[0] is not w:
-            self._views = w, self.free.matrices(w)
-        share = self._batch_share(batch)
-        return share * self.work.block_descend(self._views[1], self.work.whole(batch), rate * share)

@@ -15,8 +15,9 @@ from nnbox.functions.learning import LEARN, Lesson
 from nnbox.model.parts import Adjustable
 from nnbox.optim.problem import Step, Steps, trainer
 from nnbox.stream import Stream
+from nnbox.training.batches import BatchObjective
 from nnbox.training.layout import Block
-from nnbox.training.objective import BatchObjective, FreeWeights
+from nnbox.training.objective import FreeWeights
 from nnbox.training.workload import TRAIN, Job, Workload
 
 

@@ -19,12 +19,13 @@ from nnbox.optim.problem import Trainer
 from nnbox.params import Struct
 from nnbox.signals import Signals, read_error_weights
 from nnbox.stream import Stream
+from nnbox.training.batches import BatchObjective
 from nnbox.training.checks import affordable_threads, chosen_trainer
 from nnbox.training.cluster import Shards
 from nnbox.training.dividing import divide, divided_extent, subset_masks
 from nnbox.training.layout import Examples
 from nnbox.training.loop import DIVERGED, Loop, Watcher
-from nnbox.training.objective import BatchObjective, FreeWeights, Objective
+from nnbox.training.objective import FreeWeights, Objective
 from nnbox.training.readying import Data, job_for, made_ready
 from nnbox.training.record import TrainingRecord
 from nnbox.training.rules import Teacher

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from topologies import random_case
 
 import nnbox as nn
+from nnbox.training import batches
 from nnbox.training.workload import Workload
 
 
@@ -42,6 +43,19 @@ def test_a_step_in_place_is_the_gradient_step_on_any_topology(seed):
     items = 1 if net.numLayerDelays or not seed % 2 else 5
     quiet(net, epochs=1, lr=1e-3, batch_size=items, sampling="replace" if items == 1 else "shuffle")
     assert_allclose(nn.getwb(nn.train(net, *data).net), nn.getwb(expected), atol=1e-13)
+
+
+@pytest.mark.parametrize("parts", [{"_COLUMNS_IN_A_PART": 3}, {"_COLUMNS_IN_A_PART": 1}])
+@pytest.mark.parametrize("trainFcn", ["trainsgd", "trainadam"])
+def test_sharing_a_batch_among_threads_changes_nothing(trainFcn, parts, monkeypatch):
+    net = bare(3, trainFcn=trainFcn, epochs=2, batch_size=13).configure(*curve()).init()
+    net.performParam.regularization, net.biases[0].learn = 0.1, [1, 0, 1]
+    whole = nn.train(net, *curve(), seed=1)
+    for name, value in {"_WORTH_TWO_THREADS": 0, "_WEIGHTS_IN_A_PIECE": 5, **parts}.items():
+        monkeypatch.setattr(batches, name, value)
+    shared = nn.train(net, *curve(), seed=1)
+    assert_allclose(nn.getwb(shared.net), nn.getwb(whole.net))
+    assert_allclose(shared.tr.perf, whole.tr.perf)
 
 
 def test_the_whole_set_as_one_batch_is_traingdm():

@@ -38,6 +38,12 @@ class Squares:
         r = self.residuals(w)[batch]
         return r @ r, 2 * self.jacobian(w)[batch].T @ r
 
+    def batch_update(self, w, batch, update):
+        perf, g = self.batch_gradient(w, batch)
+        for piece in slice(1, None), slice(1):
+            update(piece, g[piece])
+        return perf
+
     def batch_descend(self, w, batch, rate):
         perf, g = self.batch_gradient(w, batch)
         w -= rate * g
