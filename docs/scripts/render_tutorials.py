@@ -1,0 +1,96 @@
+"""Run the tutorials on full MNIST, and write each as a page of the manual with its output and pictures.
+
+python docs/scripts/render_tutorials.py        # all of them
+python docs/scripts/render_tutorials.py 3 7    # tutorials 3 and 7
+"""
+
+import argparse
+import base64
+import io
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import jupytext
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+from PIL import Image
+
+import nnbox as nn
+
+TUTORIALS = Path(__file__).resolve().parents[2] / "tutorials"
+PAGES = TUTORIALS.parent / "docs" / "tutorials"
+RESULTS = re.compile(r'^(```text title="prints"\n.*?^```|!\[[^\n]*\))\n\n', re.DOTALL | re.MULTILINE)
+# Cells that are only of use to somebody who runs the tutorial.
+LEFT_OUT = re.compile(r"(# Try it here|plt\.show\(\)).*")
+WARNING = re.compile(r"^\S+:\d+: (\w+Warning: .*\n)  .*\n", re.MULTILINE)
+
+
+def index() -> str:
+    return re.sub(r"\]\((\w+)\.py\)", r"](\1.md)", (TUTORIALS / "README.md").read_text("utf-8"))
+
+
+def executed(source: Path) -> NotebookNode:
+    with tempfile.TemporaryDirectory() as folder:
+        client = NotebookClient(jupytext.read(source), coalesce_streams=True, resources={"metadata": {"path": folder}})
+        return client.execute()
+
+
+def page(source: Path, notebook: NotebookNode) -> tuple[str, dict[str, Image.Image]]:
+    """The Markdown for a notebook, whether it has been run or not, and its pictures by name."""
+    blocks, pictures, heading = [], {}, ""
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            blocks.append(cell.source)
+            heading = [heading, *re.findall(r"^## (.*)", cell.source, re.MULTILINE)][-1]
+        elif not LEFT_OUT.fullmatch(cell.source):
+            blocks.append(f"```py\n{cell.source}\n```")  # not "python", which the manual's test would run again
+            for result in _results(cell):
+                if isinstance(result, str):
+                    blocks.append(f'```text title="prints"\n{result}\n```')
+                else:
+                    pictures[name := f"images/{source.name[:2]}-{len(pictures) + 1}.png"] = result
+                    blocks.append(f"![Figure {len(pictures)}: {heading}]({name})")
+    blocks.append(f"*This page shows a run of `tutorials/{source.name}`. [Run it yourself](index.md).*")
+    return "\n\n".join(blocks) + "\n", pictures
+
+
+def _results(cell: NotebookNode) -> Iterator[str | Image.Image]:
+    for output in cell.outputs:
+        if output.output_type == "stream":
+            yield WARNING.sub(r"\1", output.text).strip("\n")
+        elif "image/png" in output.data:
+            yield Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
+        elif output.output_type == "display_data":
+            yield output.data["text/plain"].strip("\n")
+
+
+def write(source: Path, notebook: NotebookNode) -> None:
+    text, pictures = page(source, notebook)
+    (PAGES / "images").mkdir(parents=True, exist_ok=True)
+    for old in (PAGES / "images").glob(f"{source.name[:2]}-*.png"):
+        old.unlink()
+    for name, picture in pictures.items():
+        picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(PAGES / name, optimize=True)
+    (PAGES / f"{source.stem}.md").write_text(text, "utf-8")
+    (PAGES / "index.md").write_text(index(), "utf-8")
+
+
+def main() -> None:
+    sources = {int(source.name[:2]): source for source in sorted(TUTORIALS.glob("[0-9][0-9]_*.py"))}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("numbers", nargs="*", type=int, metavar="N", help="the tutorials to render (default: all)")
+    numbers = parser.parse_args().numbers or list(sources)
+    if unknown := set(numbers) - set(sources):
+        parser.error(f"There is no tutorial {min(unknown)}.")
+    # Without full MNIST, stop here. The tutorials run in another folder, so they need its absolute path.
+    os.environ["NNBOX_DATA"] = str(nn.mnist_files().images.resolve().parents[1])
+    for number in numbers:
+        write(sources[number], executed(sources[number]))
+        print(f"Wrote {sources[number].stem}.md")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,396 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 1. A custom network, step by step
+#
+# You will teach a network to read handwritten digits, and you will build it from nothing: you say which layers
+# exist, how they are wired, what each computes and where the weights start. Ready-made networks hide these choices,
+# so making each one once is the quickest way to understand them.
+#
+# The eight parts follow a MATLAB course exercise by J. E. Nielsen. Where the MATLAB line differs, it stands in a
+# comment. The difference to remember is that **Python counts from 0**: MATLAB's `net.layers{1}` is `net.layers[0]`.
+#
+# Starting weights are random. The seed makes a run repeatable; change it later to see how much is luck.
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## Part 1. Load the digits
+#
+# MNIST is a collection of handwritten digits, each a grey image of 28 x 28 pixels with a label that says which digit
+# it is. One set of files is for learning. The other, named `t10k`, is locked away until Part 7: only digits that a
+# network has never seen can tell us whether it has learnt to read.
+#
+# A course would hand you the four files. This cell writes them instead, from full MNIST where that can be had and
+# otherwise from the 5,000 digits that come with nnbox.
+
+# %%
+digits = nn.loadDigits()
+
+folder = Path("nnbox-output", f"idx-{len(digits.labels)}")
+folder.mkdir(parents=True, exist_ok=True)
+for name, pixels, answers in [("train", digits.x, digits.labels), ("t10k", digits.x_test, digits.labels_test)]:
+    image_file, label_file = folder / f"{name}-images.idx3-ubyte", folder / f"{name}-labels.idx1-ubyte"
+    if not (image_file.exists() and label_file.exists()):
+        nn.saveMNISTdata(nn.columns2images(pixels), answers, image_file, label_file)
+
+# %% [markdown]
+# Now read the training files, and look at the data before you do anything else with it.
+
+# %%
+images, labels = nn.loadMNISTdata(folder / "train-images.idx3-ubyte", folder / "train-labels.idx1-ubyte")
+print("images:", images.shape, " labels:", labels.shape)
+print("pixels run from", images.min(), "to", images.max())
+
+nn.plotimages(images, labels, count=3)  # MATLAB: imagesc(images(:,:,1)), colormap gray, title(num2str(labels(1)))
+
+# %% [markdown]
+# The files hold grey levels from 0 to 255, and the reader has divided them by 255. That matters. A neuron adds up
+# 784 weighted pixels, and large sums push it onto the flat ends of its curve, where it hardly learns.
+#
+# ## Part 2. Turn images into columns, and labels into targets
+#
+# A network takes **one sample per column**, so each image must become a column of 784 numbers.
+#
+# The labels need a change too. If a single output had to give the number itself, a digit that might be a 3 or a 5
+# would come out as a 4. So each digit gets an output of its own, and the target is 1 for the right one and 0 for the
+# other nine. This is called a *one-hot* target.
+#
+# ### Task
+#
+# Make `x`, 784 x N, by stacking the 28 columns of each image on top of each other. Make `t`, 10 x N, whose first row
+# stands for the digit 0. Check your method on the label 3, which should give:
+#
+# ```text
+# [0. 0. 0. 1. 0. 0. 0. 0. 0. 0.]
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# numpy's `reshape` runs along rows, and `order="F"` makes it run down columns as MATLAB's does. Either order trains
+# equally well, but a network can only read the one that it was trained on.
+
+# %%
+N = len(labels)
+x = images.reshape(784, N, order="F")  # MATLAB: reshape(images, 784, N)
+t = np.zeros((10, N))
+t[labels, np.arange(N)] = 1  # MATLAB: t(labels(k) + 1, k) = 1 for each k
+
+print("x:", x.shape, " t:", t.shape)
+print(t[:, labels == 3][:, 0])
+
+# %% [markdown]
+# From now on, let nnbox do it: these are `nn.images2columns(images, order="F")` and `nn.ind2vec(labels, 10)`.
+#
+# ## Part 3. Wire the layers
+#
+# `nn.network` takes the number of inputs, the number of layers, and four tables of 0 and 1 that say what is connected.
+# An *input* here is a whole vector, so our 784 pixels are one input.
+#
+# | table | a 1 means |
+# |---|---|
+# | `biasConnect[i]` | layer `i` has a bias |
+# | `inputConnect[i, j]` | layer `i` receives input `j` |
+# | `layerConnect[i, j]` | layer `i` receives the output of layer `j` |
+# | `outputConnect[i]` | layer `i` is an output of the network |
+#
+# **The row receives, and the column sends.** Here is a chain of four layers.
+
+# %%
+# MATLAB: network(1, 4, [1;1;1;1], [1;0;0;0], [0 0 0 0; 1 0 0 0; 0 1 0 0; 0 0 1 0], [0 0 0 1])
+chain = nn.network(
+    numInputs=1,
+    numLayers=4,
+    biasConnect=[1, 1, 1, 1],
+    inputConnect=[[1], [0], [0], [0]],
+    layerConnect=[
+        [0, 0, 0, 0],  # layer 0 receives from no layer
+        [1, 0, 0, 0],  # layer 1 receives from layer 0
+        [0, 1, 0, 0],  # layer 2 receives from layer 1
+        [0, 0, 1, 0],  # layer 3 receives from layer 2
+    ],
+    outputConnect=[0, 0, 0, 1],
+)
+chain.layers[0].name = "Hidden Layer 1"  # MATLAB: chain.layers{1}.name = 'Hidden Layer 1'
+chain.layers[1].name = "Hidden Layer 2"
+chain.layers[2].name = "Hidden Layer 3"
+chain.layers[3].name = "Output Layer"
+nn.view(chain)
+
+# %% [markdown]
+# Each layer multiplies what it receives by its weights W, adds its bias b, and passes the sum through a transfer
+# function. So far every size is 0 and every transfer function is a straight line.
+#
+# ### Task
+#
+# Build `net` with two hidden layers and an output layer, name the layers and view it. `print(net.layerConnect)` should
+# give:
+#
+# ```text
+# [0 0 0; 1 0 0; 0 1 0]
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+net = nn.network(1, 3, [1, 1, 1], [[1], [0], [0]], [[0, 0, 0], [1, 0, 0], [0, 1, 0]], [0, 0, 1])
+net.layers[0].name = "Hidden Layer 1"
+net.layers[1].name = "Hidden Layer 2"
+net.layers[2].name = "Output Layer"
+print(net.layerConnect)
+nn.view(net)
+
+# %% [markdown]
+# ## Part 4. Choose sizes and functions
+#
+# Printing a network lists its properties. Look under *functions*: most are still `(none)`. You can print any part in
+# the same way, as in `print(net.layers[0])`.
+
+# %%
+print(net)
+
+# %% [markdown]
+# Linear layers in a row are no better than one, because a product of matrices is just another matrix. The power of a
+# network comes from the bend in its transfer functions. These are on offer:
+
+# %%
+print(nn.listFunctions("transfer"))  # MATLAB: help nntransfer
+
+# %% [markdown]
+# | choice | why |
+# |---|---|
+# | 20 neurons in each hidden layer | Enough to read most digits, and quick to train. |
+# | `logsig` | It is smooth, so it has a slope to follow, and it runs from 0 to 1, as our targets do. |
+# | `mse` | The mean squared error is the number that training makes small, called the *performance*. |
+# | `trainrp` | Rprop uses only the sign of each slope, so it keeps moving where `logsig` is nearly flat. |
+# | `dividerand` | 70% of the samples change the weights, 15% decide when to stop, and 15% give a neutral check. |
+
+# %%
+net.layers[0].size = 20
+net.layers[1].size = 20
+for layer in net.layers:
+    layer.transferFcn = "logsig"
+
+net.performFcn = "mse"
+net.trainFcn = "trainrp"
+net.divideFcn = "dividerand"
+net.plotFcns = ["plotperform", "plottrainstate", "ploterrhist", "plotconfusion", "plotroc"]
+nn.view(net)
+
+# %% [markdown]
+# The input and the output still have size 0, because the network has not met the data. `configure` reads the sizes
+# from it: watch them become 784 and 10.
+
+# %%
+net = nn.configure(net, x, t)
+nn.view(net)
+
+# %% [markdown]
+# ## Part 5. Give the weights a start
+#
+# The weights live in three cell arrays, laid out like the connection tables: `IW` for weights from inputs, `LW` for
+# weights between layers, and `b` for biases. Where there is no connection, the cell is empty.
+
+# %%
+print(net.IW, net.LW, net.b, sep="\n")
+print("Weights and biases:", net.numWeightElements, " Not zero:", np.count_nonzero(nn.getwb(net)))
+
+# %% [markdown]
+# They are all zero, and that is the one start that cannot work. The neurons of a layer would all compute the same
+# thing, get the same correction, and stay copies of each other for ever: twenty neurons doing the work of one.
+# Random values make them different from the first step.
+#
+# ### Task
+#
+# Fill every cell that is not empty with random values between -1 and 1. `nn.rand(shape)` gives values between 0 and 1.
+#
+# A single index counts down the columns of a cell array, so MATLAB's `LW{2}` is `LW[1]`, the same cell as `LW[1, 0]`.
+# Which single index reaches the 10x20 matrix? Afterwards, the count above should read:
+#
+# ```text
+# Not zero: 16330
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+net.IW[0] = -1 + 2 * nn.rand(net.IW[0].shape)  # MATLAB: net.IW{1} = -1 + 2*rand(size(net.IW{1}))
+net.LW[1] = -1 + 2 * nn.rand(net.LW[1].shape)  # MATLAB's LW{2}
+net.LW[5] = -1 + 2 * nn.rand(net.LW[5].shape)  # MATLAB's LW{6}, the same cell as LW[2, 1]
+for i in range(3):
+    net.b[i] = -1 + 2 * nn.rand(net.b[i].shape)
+
+print("Not zero:", np.count_nonzero(nn.getwb(net)))
+
+# %% [markdown]
+# Next time, `net = nn.init(net)` does this for you.
+#
+# ## Part 6. Train
+#
+# In each *epoch*, `train` runs all the training samples through the network, works out how each weight affects the
+# error, and moves every weight a little the better way. It stops after 200 epochs, or sooner if the error on the
+# validation samples has not improved for six.
+#
+# `train` returns two things: the trained network, and a record `tr` of what happened. While it runs, you see the
+# training window, MATLAB's `nntraintool`. From a script on a desktop, its buttons open the five plots, which follow the
+# run. A notebook shows the first plot, and a terminal with no display shows a progress bar.
+
+# %%
+net.trainParam.epochs = 200
+net, tr = nn.train(net, x, t)  # MATLAB: [net, tr] = train(net, x, t)
+
+# %% [markdown]
+# **Performance** is the first plot. All three curves fall at first. Where the training curve goes on down without the
+# others, the network is learning its own samples by heart, so `train` keeps the epoch with the best validation error.
+#
+# `nntraintool` draws the other four for the last run. The **training state** shows the gradient, which shrinks as the
+# error levels out, and the count of epochs in a row without a better validation error.
+
+# %%
+nn.nntraintool("plottrainstate")
+
+# %% [markdown]
+# The **error histogram** counts target minus output. Most errors are near 0. Those near 1 and -1 are outputs that were
+# sure, and wrong.
+
+# %%
+nn.nntraintool("ploterrhist")
+
+# %% [markdown]
+# The **confusion matrix** has a column for each true digit and a row for each answer, so the diagonal is right and
+# all else is wrong. Which two digits does your network mix up most?
+
+# %%
+nn.nntraintool("plotconfusion")
+
+# %% [markdown]
+# A **ROC curve** treats one output as a detector for its digit. As its threshold is lowered, it finds more of them
+# (up) and raises more false alarms (right). A perfect detector reaches the top left corner.
+
+# %%
+nn.nntraintool("plotroc")
+
+# %% [markdown]
+# ## Part 7. Test on digits that it has never seen
+#
+# Load the `t10k` files, and prepare them exactly as before. To use a network, call it like a function. The largest of
+# its ten outputs is its answer.
+
+# %%
+test_images, test_labels = nn.loadMNISTdata(folder / "t10k-images.idx3-ubyte", folder / "t10k-labels.idx1-ubyte")
+x_test = nn.images2columns(test_images, order="F")
+
+first = net(x_test[:, 0])  # MATLAB: net(x_test(:, 1))
+print(f"The label is {test_labels[0]}. The network says {first.argmax()}, with an output of {first.max():.4f}.")
+nn.plotsample(test_images[:, :, 0], first, test_labels[0])
+
+# %% [markdown]
+# ### Task
+#
+# What share of all the test digits does the network read correctly? Show six that it gets wrong. You need no loop:
+# `net` takes all the columns at once, and `nn.vec2ind` finds the largest row of each. Expect about 92% on full MNIST,
+# and about 80% on the bundled digits.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+answers = nn.vec2ind(net(x_test))  # MATLAB: vec2ind(net(x_test)) - 1
+accuracy = np.mean(answers == test_labels)
+print(f"Test accuracy: {accuracy:.2%}")
+nn.plotmisread(test_images, test_labels, answers, count=6)
+
+# %% [markdown]
+# Would you have read all six correctly yourself?
+#
+# ## Part 8. Compare with the app
+#
+# Most people do not wire a classifier by hand. They open the pattern-recognition app, `nprtool`, which builds a
+# standard one. Is yours as good?
+#
+# Set `OPEN_THE_APP` to `True` and run the cell. It needs the `app` extra (`pip install ".[app]"` in your clone of
+# nnbox), and opens a page in your browser with your digits and your network already in it.
+
+# %%
+OPEN_THE_APP = False
+
+if OPEN_THE_APP:
+    app = nn.nprtool(x, t, net, tr=tr, x_test=x_test, t_test=nn.ind2vec(test_labels, 10), order="F")
+    app.wait()  # until you press Finish on the page
+
+# %% [markdown]
+# ### Task
+#
+# 1. Under **Network**, choose 20 hidden neurons. Under **Train**, start the training.
+# 2. Under **Compare**, set its network beside yours: structure, training function, time and accuracy.
+# 3. Train once or twice more. Is the difference between the two networks larger than luck?
+# 4. Under **Draw**, write a digit with the mouse, and see what is read.
+#
+# ### Solution
+#
+# The app builds a `patternnet`, so the comparison can also be scripted.
+
+# %%
+standard = nn.patternnet(20)
+standard.trainParam.epochs = 200
+standard.trainParam.showWindow = False
+standard, standard_tr = nn.train(standard, x, t)
+standard_accuracy = np.mean(nn.vec2ind(standard(x_test)) == test_labels)
+
+rivals = {"yours": (net, tr, accuracy), "patternnet": (standard, standard_tr, standard_accuracy)}
+print(f"{'':12}{'layers':34}{'trainer':10}{'performance':14}{'epochs':>6}{'seconds':>9}{'accuracy':>10}")
+for name, (network, record, score) in rivals.items():
+    layers = ", ".join(f"{layer.size} {layer.transferFcn}" for layer in network.layers)
+    print(f"{name:12}{layers:34}{network.trainFcn:10}{network.performFcn:14}", end="")
+    print(f"{record.num_epochs:6}{record.time[-1]:9.1f}{score:10.2%}")
+nn.view(standard)
+
+# %% [markdown]
+# The standard network has one hidden layer fewer, and makes three choices that suit classes. It scales its inputs by
+# itself. Its `softmax` layer makes the ten outputs add up to 1, so that they compete. And `crossentropy` punishes a
+# confident mistake far harder than `mse` does.
+#
+# ## Going further
+#
+# - Give your own network a `softmax` output layer and `crossentropy`. What does that gain?
+# - Train on `255 * x`, and test on `255 * x_test`. How much did the scaling in Part 1 matter?
+# - Keep your network with `nn.save(net, "digits.nnbox")`, and get it back with `nn.load`.
+
+# %%
+plt.show()  # keeps the figures open at the end of a script

@@ -1,0 +1,229 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 2. A two-layer perceptron, trained stochastically
+#
+# In tutorial 1, the network looked at every training digit before it changed a single weight. That gives an exact
+# direction, but few steps. Here we go to the other extreme: draw **one** digit at random, correct the weights for it,
+# and draw again. Each step is a poor guess, but steps are cheap, and their errors average out. This is *stochastic
+# gradient descent*.
+#
+# The recipe and the published figures are from D. Stutz's seminar paper on recognising MNIST's digits (2014).
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## The data
+#
+# The exercise starts from MNIST's four files, so this cell writes them, unless tutorial 1 already has.
+
+# %%
+digits = nn.loadDigits()
+
+folder = Path("nnbox-output", f"idx-{len(digits.labels)}")
+folder.mkdir(parents=True, exist_ok=True)
+for name, pixels, answers in [("train", digits.x, digits.labels), ("t10k", digits.x_test, digits.labels_test)]:
+    image_file, label_file = folder / f"{name}-images.idx3-ubyte", folder / f"{name}-labels.idx1-ubyte"
+    if not (image_file.exists() and label_file.exists()):
+        nn.saveMNISTdata(nn.columns2images(pixels), answers, image_file, label_file)
+
+# %% [markdown]
+# `loadMNISTImages` gives a column for each image, with the pixels already divided by 255.
+
+# %%
+x = nn.loadMNISTImages(folder / "train-images.idx3-ubyte")
+t = nn.ind2vec(nn.loadMNISTLabels(folder / "train-labels.idx1-ubyte"), 10)  # MATLAB: full(ind2vec(labels' + 1))
+x_test = nn.loadMNISTImages(folder / "t10k-images.idx3-ubyte")
+test_labels = nn.loadMNISTLabels(folder / "t10k-labels.idx1-ubyte")
+print("x:", x.shape, " t:", t.shape)
+
+# %% [markdown]
+# ## The activation function and its derivative
+#
+# To correct a weight, training must know how a neuron's output `a` responds to its net input `n`. So an activation
+# function always comes with its derivative. The exercise uses the logistic function, `a = 1 / (1 + exp(-n))`.
+#
+# ### Task
+#
+# Work out da/dn on paper, and write it using `a` alone. Check it at n = 0, where the curve is steepest:
+#
+# ```text
+# a = 0.5, slope = 0.25
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# The slope is `a * (1 - a)`. The decorator hands both functions to nnbox, and any layer can then use `"logistic"`.
+# (nnbox has this one built in, as `logsig`. Writing it yourself shows how to add any other.)
+
+
+# %%
+def logistic_slope(n, a):
+    return a * (1 - a)
+
+
+@nn.transferFunction(logistic_slope, range=(0, 1))
+def logistic(n):
+    return 0.5 + 0.5 * np.tanh(n / 2)  # equals 1 / (1 + exp(-n)), and cannot overflow
+
+
+a = logistic(0.0)
+print(f"a = {a}, slope = {logistic_slope(0.0, a)}")
+
+# %% [markdown]
+# ## The network
+#
+# It has one hidden layer and **no biases**. Each weight starts between 0 and 1, divided by the number of values that
+# enter its layer. Every net input is then an average of sorts, and stays near the steep middle of the curve.
+
+
+# %%
+def two_layer_perceptron(activation, hidden):
+    net = nn.network(1, 2, biasConnect=[0, 0], inputConnect=[1, 0], layerConnect=[[0, 0], [1, 0]], outputConnect=[0, 1])
+    net.layers[0].size = hidden
+    net.layers[0].transferFcn = net.layers[1].transferFcn = activation
+    net = nn.configure(net, x, t)
+    net.IW[0, 0] = nn.rand(hidden, 784) / 784  # MATLAB: net.IW{1,1} = rand(hidden, 784) / 784
+    net.LW[1, 0] = nn.rand(10, hidden) / hidden
+    return net
+
+
+nn.view(two_layer_perceptron("logistic", 700))
+
+# %% [markdown]
+# ## The training
+#
+# Words differ between authors, so read a recipe closely before you copy its numbers.
+#
+# | the exercise says | in nnbox |
+# |---|---|
+# | The weights change after every sample. | `batch_size = 1` |
+# | An "epoch" is `batchSize` samples, not a pass over the data. | `epoch_size` |
+# | Samples are drawn at random, and may come up again. | `sampling = "replace"` |
+# | The error is half the *sum* of the ten squared errors. | `mse` is their *mean*: a fifth of that. |
+#
+# An error that is five times smaller has slopes that are five times smaller. To take the same steps, we multiply the
+# exercise's learning rate by 5.
+
+
+# %%
+def train_stochastically(net, rate, epochs=500, samples=100, callback=None):
+    net.trainFcn = "trainsgd"
+    net.trainParam.lr = 5 * rate
+    net.trainParam.epochs = epochs
+    net.trainParam.batch_size = 1
+    net.trainParam.epoch_size = samples
+    net.trainParam.sampling = "replace"
+    net.trainParam.showWindow = False
+    return nn.train(net, x, t, callback=callback, precision="single")  # float32 is quicker, and ample here
+
+
+# %% [markdown]
+# The worked example has 700 hidden neurons, a rate of 0.1, and 500 epochs of 100 samples. A *callback* is a function
+# that `train` calls after each epoch. Ours reports the error on the samples just used.
+
+
+# %%
+def report(progress):
+    if progress.epoch % 100 == 0:
+        print(f"epoch {progress.epoch:3}: mse {progress.perf:.4f}")
+
+
+wide, wide_tr = train_stochastically(two_layer_perceptron("logistic", 700), rate=0.1, callback=report)
+nn.plotperform(wide_tr)
+
+# %% [markdown]
+# The curve is ragged because each point comes from only 100 digits, and some draws are harder than others. Notice the
+# shelf at the start. The hidden neurons begin almost alike, and little is learnt until they have drifted apart.
+#
+# ## The result
+#
+# ### Task
+#
+# Write a function that counts the test digits that a network reads rightly and wrongly. The published accuracy for
+# this network is 91.96% on full MNIST. The bundled digits give about 90%.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+
+# %%
+def right_and_wrong(net):
+    is_right = nn.vec2ind(net(x_test)) == test_labels
+    return is_right.sum(), (~is_right).sum()
+
+
+right, wrong = right_and_wrong(wide)
+wide_accuracy = right / (right + wrong)
+print(f"700 neurons, rate 0.1: {right} right, {wrong} wrong, {wide_accuracy:.2%}")
+
+# %% [markdown]
+# ## Is bigger better?
+#
+# ### Task
+#
+# Train a network with only 100 hidden neurons, at a rate of 0.5. Guess first: will it do better or worse? Published,
+# on full MNIST: 94.81%.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+narrow, narrow_tr = train_stochastically(two_layer_perceptron("logistic", 100), rate=0.5)
+right, wrong = right_and_wrong(narrow)
+narrow_accuracy = right / (right + wrong)
+print(f"100 neurons, rate 0.5: {right} right, {wrong} wrong, {narrow_accuracy:.2%}")
+print(f"Training took {narrow_tr.time[-1]:.0f} s, against {wide_tr.time[-1]:.0f} s for 700 neurons.")
+
+# %% [markdown]
+# A seventh of the weights does better. Both networks had the same 50,000 steps, and the larger rate went further in
+# them. With a fixed budget of steps, the rate can matter more than the size.
+#
+# A hidden neuron has a weight for each pixel, so its weights can be drawn as an image. Ink on the blue parts excites
+# it, and ink on the red parts calms it. Nobody designed these patterns.
+
+# %%
+nn.plotweightimages(narrow, count=24, columns=8)
+
+# %% [markdown]
+# ## Going further
+#
+# - Why not use the large rate with a large network? Try 800 neurons at 0.5. The published accuracy is 10.32%, which
+#   is guessing. With so many hidden neurons pulling the same way, the first steps can throw the outputs onto the flat
+#   end of the curve, where `a * (1 - a)` is nearly 0.
+# - Train the small network for longer, with `epochs=2000, samples=200`. Published: 97.44%.
+# - Pass `"tansig"` as the activation. Does the same rate still suit it?
+
+# %%
+plt.show()  # keeps the figures open at the end of a script

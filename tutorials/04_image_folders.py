@@ -1,0 +1,237 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 4. Image folders, grid features and Rprop
+#
+# Your own data will rarely come as a tidy matrix. More often it is a folder of pictures for each class. Here you go
+# all the way from such folders to a trained network. On the way, you shrink each picture from 784 pixels to 35
+# *features*, so that a very small network can do the job.
+#
+# The recipe is from a MATLAB blog exercise, and uses the older `newff` that many handouts still do.
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from PIL import Image
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## First, one neuron
+#
+# A neuron multiplies each input by a weight, and adds a bias. With `hardlim` as its transfer function, it answers 1
+# where that sum is 0 or more, and 0 elsewhere. The inputs at which the sum is exactly 0 form its *decision boundary*:
+# a line for two inputs, a plane for three, and a *hyperplane* for more.
+#
+# ### Task
+#
+# A neuron has the weights 1 and 2, and the bias -2. What does it answer for the points (0, 0), (1, 0), (0, 2) and
+# (2, 1)? Where does its boundary cross the axes?
+#
+# ```text
+# [[0. 0. 1. 1.]]
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# The boundary is p1 + 2 p2 - 2 = 0, which passes through (2, 0) and (0, 1).
+
+# %%
+W, b = np.array([[1, 2]]), -2
+points = np.array([[0, 1, 0, 2], [0, 0, 2, 1]])
+answers = nn.hardlim(W @ points + b)  # MATLAB: hardlim(W * points + b)
+print(answers)
+
+nn.plotpv(points, answers)
+nn.plotpc(W, b)
+
+# %% [markdown]
+# One neuron makes one straight cut. To fence in ten kinds of digit we need many cuts, and a second layer that combines
+# them.
+#
+# ## The folders
+#
+# The exercise has ten folders, named 0 to 9, with 500 images in each. This cell makes them, and adds the kind of stray
+# file that real folders collect.
+
+# %%
+digits = nn.loadDigits()
+
+folder = Path("nnbox-output", f"images-from-{len(digits.labels)}")
+pixels, known = np.hstack([digits.x, digits.x_test]), np.hstack([digits.labels, digits.labels_test])
+for digit in range(10):
+    (folder / str(digit)).mkdir(parents=True, exist_ok=True)
+    (folder / str(digit) / "Desktop_1.ini").touch()
+    for k in np.flatnonzero(known == digit)[:500]:
+        if not (file := folder / str(digit) / f"{k}.png").exists():
+            Image.fromarray((255 * pixels[:, k]).round().astype("uint8").reshape(28, 28)).save(file)
+
+# %% [markdown]
+# `readImages` takes each subfolder as a class, and passes over whatever is not an image.
+
+# %%
+images, labels, classes, files = nn.readImages(folder)  # MATLAB: a loop over dir(...) and imread
+print("images:", images.shape, " classes:", classes)
+nn.plotimages(images[:, :, ::250], labels[::250], columns=10)
+
+# %% [markdown]
+# ## From pixels to features
+#
+# Whether one pixel is lit says little, since a stroke may pass just beside it. How much ink lies in a *region* says
+# more. The exercise measures that in three steps.
+#
+# 1. Make the image black and white. Otsu's method finds the grey level that best parts ink from background.
+# 2. Resize it to 70 rows by 50 columns, and cut it into boxes of 10 x 10: seven rows of five.
+# 3. For each box, take 1 minus its share of white pixels.
+
+# %%
+image = images[:, :, 1500]
+threshold = nn.graythresh(image)
+binary = nn.imbinarize(image, threshold)  # older MATLAB: im2bw(image, threshold)
+resized = nn.imresize(binary, (70, 50))
+print(f"Otsu's threshold for this image is {threshold:.2f}.")
+
+# %% [markdown]
+# ### Task
+#
+# Do step 3 on `resized`, and list the boxes row by row. `nn.gridFeatures(image)` does all three steps, so compare your
+# numbers with its own:
+#
+# ```text
+# 35 features, the same as gridFeatures: True
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# Two loops over the boxes would do. Shorter: split each axis into "which box" and "where in the box", and average over
+# the second kind.
+
+# %%
+boxes = 1 - resized.reshape(7, 10, 5, 10).mean(axis=(1, 3))
+print(boxes.size, "features, the same as gridFeatures:", np.allclose(boxes.ravel(), nn.gridFeatures(image).ravel()))
+
+figure, axes = plt.subplots(1, 4, figsize=(8, 2.8), layout="constrained")
+steps = {"Grey": image, "Black and white": binary, "70 x 50": resized, "35 features": boxes}
+for ax, (title, picture) in zip(axes, steps.items(), strict=True):
+    ax.imshow(picture, cmap="gray", vmin=0, vmax=1)
+    ax.set(title=title, xticks=[], yticks=[])
+
+# %% [markdown]
+# The features are a coarse negative of the digit: 1 where a box is empty, and less where it holds ink.
+#
+# ## Set some images aside
+#
+# The images are sorted by class, so the last 500 are all nines. We must shuffle before we take 500 to test on.
+
+# %%
+features, targets = nn.gridFeatures(images), nn.ind2vec(labels, 10)
+
+order = nn.randperm(len(labels))
+training, test = order[:-500], order[-500:]  # MATLAB: order(1:4500) and order(4501:5000)
+P, T = features[:, training], targets[:, training]
+print("P:", P.shape, " T:", T.shape)
+
+# %% [markdown]
+# ## The network, and a trap
+#
+# `newff(P, T, 25)` makes a network with 25 `tansig` neurons and a linear output layer, sized and scaled for the data.
+
+# %%
+net = nn.newff(P, T, 25)
+nn.view(net)
+
+# %% [markdown]
+# ### Task
+#
+# The exercise goes on with these four lines. For how many epochs may the network train?
+#
+# ```matlab
+# net.trainParam.epochs = 1;
+# net.trainParam.lr = 0.1;
+# net.trainParam.goal = 0.001;
+# net.trainFcn = 'trainrp';
+# ```
+#
+# ### Solution
+#
+# For 1,000. Each training function has its own parameters, so choosing one **resets them all**. MATLAB does that
+# silently. nnbox does the same, so that old scripts give the same results, but it warns you. It also points out that
+# `newff`'s first trainer, `trainlm`, has no learning rate. So expect two warnings here.
+
+# %%
+net.trainParam.epochs = 1
+net.trainParam.lr = 0.1
+net.trainParam.goal = 0.001
+net.trainFcn = "trainrp"
+print("epochs:", net.trainParam.epochs, " goal:", net.trainParam.goal)
+
+# %% [markdown]
+# The slip saves the exercise, since one epoch would teach the network next to nothing. In your own code, set
+# `trainFcn` first.
+#
+# ## Train with Rprop
+#
+# Rprop needs no learning rate, because each weight has a step size of its own. While a weight's slope keeps its sign,
+# the step grows. When the sign flips, the weight has jumped over a minimum, and the step is halved.
+
+# %%
+net.trainParam.showWindow = False
+net, tr = nn.train(net, P, T)
+print(f"{tr.stop} Kept epoch {tr.best_epoch} of {tr.num_epochs}.")
+nn.plotperform(tr)
+
+# %% [markdown]
+# ### Task
+#
+# Run the 500 test images through the network with `nn.sim`, let the largest output win, and work out the accuracy.
+# Expect about 85%.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+y = nn.sim(net, features[:, test])
+accuracy = np.mean(nn.vec2ind(y) == labels[test])  # MATLAB: [~, winner] = max(y)
+print(f"Test accuracy: {accuracy:.1%}, with {net.numWeightElements:,} weights and biases")
+nn.plotconfusion(targets[:, test], y, "Test", classes=classes)
+
+# %% [markdown]
+# Tutorial 1's network had 16,330 weights and biases, so good features buy a lot. They also lose something: look for
+# the pairs of digits that are mixed up most, and think what they look like in 35 boxes.
+#
+# ## Going further
+#
+# - Use a finer grid: `nn.gridFeatures(images, box=5)` gives 140 features.
+# - Replace `newff` by `nn.patternnet(25)`, which is made for classes.
+# - Point `readImages` at folders of your own. With `size=(28, 28)` the pictures may have any size.
+
+# %%
+plt.show()  # keeps the figures open at the end of a script

@@ -1,0 +1,244 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 5. A CSV table, ELU and Adam, and a recipe to repair
+#
+# Recipes that you find online do not always work as well as they seem to. This one, from an example for Julia's Flux
+# library, reports 85.01% on MNIST. You will follow it to the letter, find that its result is largely luck, work out
+# why, and repair it. Finding out why a network learns badly is a skill that you will need more often than any other.
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## The table
+#
+# The example reads `mnist_784.csv`: the columns `pixel1` to `pixel784` and then `class`, so **the label is last**. The
+# training digits come first, and the test digits after them. This cell writes such a file. For full MNIST it is 128 MB.
+
+# %%
+digits = nn.loadDigits()
+
+pixels, known = np.hstack([digits.x, digits.x_test]), np.hstack([digits.labels, digits.labels_test])
+path = Path("nnbox-output", f"label-last-{len(known)}.csv")
+if not path.exists():
+    path.parent.mkdir(exist_ok=True)
+    sheet = pd.DataFrame((255 * pixels.T).round().astype("uint8"), columns=[f"pixel{k}" for k in range(1, 785)])
+    sheet["class"] = known
+    sheet.to_csv(draft := path.with_suffix(".part"), index=False)
+    draft.rename(path)  # only a complete file gets the name
+
+# %% [markdown]
+# The first 80% of the rows train, which is 56,000 of MNIST's 70,000, and the rest test. The recipe does **not scale**
+# the pixels.
+
+# %%
+table = nn.readTable(path, targets="class")
+split = len(table.labels) * 4 // 5
+
+x, t = table.x[:, :split], table.t[:, :split]
+x_test, test_labels = table.x[:, split:], table.labels[split:]
+print(f"x: {x.shape}, from {x.min():.0f} to {x.max():.0f}.  x_test: {x_test.shape}")
+
+# %% [markdown]
+# ## The network
+#
+# In Flux it is `Chain(Dense(784, 15, elu), Dense(15, 10, sigmoid), softmax)`.
+#
+# - `elu` passes positive values unchanged, and bends negative ones smoothly towards -1.
+# - `sigmoid` is our `logsig`.
+# - The `softmax` is a step with no weights. In nnbox that is a layer with no bias, whose "weight" is a single number
+#   (`scalprod`) that we set to 1 and freeze.
+# - Weights start by Glorot's rule, which sizes them for inputs of about 1. Biases start at 0.
+
+
+# %%
+def published_network():
+    net = nn.network(1, 3, [1, 1, 0], [[1], [0], [0]], [[0, 0, 0], [1, 0, 0], [0, 1, 0]], [0, 0, 1])
+    for layer, size, transfer in zip(net.layers, [15, 10, 10], ["elu", "logsig", "softmax"], strict=True):
+        layer.size, layer.transferFcn = size, transfer
+    net.layers[0].initFcn = net.layers[1].initFcn = "initglorot"
+    net.layerWeights[2, 1].weightFcn = "scalprod"
+    net.LW[2, 1] = 1
+    net.layerWeights[2, 1].learn = False
+    return nn.init(nn.configure(net, x, t))
+
+
+start = published_network()
+nn.view(start)
+
+# %% [markdown]
+# ### Task
+#
+# How many numbers can training change? Count on paper, then check against the sizes of `start.IW`, `start.LW` and
+# `start.b`:
+#
+# ```text
+# 11935 trainable parameters
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+print(start.IW[0, 0].size + start.b[0].size + start.LW[1, 0].size + start.b[1].size, "trainable parameters")
+
+# %% [markdown]
+# ## Train with Adam
+#
+# Adam keeps a running average of each weight's slope, and divides it by the slope's usual size. Every weight then
+# moves at a similar pace, whether its slopes are large or tiny. The recipe takes 50 steps at a rate of 0.01, each on
+# the whole training set, in single precision, with `mse` as the loss.
+
+
+# %%
+def train_with_adam(net, x, callback=None):
+    net.trainFcn = "trainadam"
+    net.trainParam.lr = 0.01
+    net.trainParam.batch_size = None  # all samples at once
+    net.trainParam.epochs = 50
+    net.trainParam.showWindow = False
+    return nn.train(net, x, t, precision="single", callback=callback)
+
+
+def accuracy_of(net, x_test):
+    return np.mean(nn.vec2ind(net(x_test)) == test_labels)
+
+
+def report(progress):
+    print(f"epoch {progress.epoch:2}: loss {progress.perf:.4f}, test accuracy {accuracy_of(progress.net, x_test):.2%}")
+
+
+net, tr = train_with_adam(start, x, callback=report)
+accuracy = accuracy_of(net, x_test)
+
+# %% [markdown]
+# The published run ends with a loss of 0.0699 and 85.01%. Here are our loss curve, and one digit with its outputs.
+
+# %%
+nn.plotperform(tr)
+
+# %%
+y = net(x_test[:, 0])
+print(y.ravel().round(3))
+nn.plotsample(x_test[:, 0], y, test_labels[0])
+
+# %% [markdown]
+# ## Was that luck?
+#
+# One run proves little. Let us try four more, which differ only in their random starting weights.
+
+# %%
+others = [accuracy_of(train_with_adam(published_network(), x).net, x_test) for _ in range(4)]
+print("Five starts:", ", ".join(f"{score:.1%}" for score in [accuracy, *others]))
+
+# %% [markdown]
+# A sound recipe gives nearly the same result from any start. This one has two faults.
+#
+# ### Task
+#
+# 1. Even the winning output above is small. What is the largest value that a softmax can give, when its ten inputs all
+#    lie between 0 and 1? And what is then the lowest possible loss?
+# 2. `nn.activations(start, x)` gives each layer's net inputs `n` and outputs `a`. Before training, what share of the
+#    `logsig` outputs is below 0.01 or above 0.99? What if the pixels are divided by 255?
+#
+# For the first, expect:
+#
+# ```text
+# largest output 0.232, lowest loss 0.0655
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# **The output is squashed twice.** At best the `logsig` layer gives one 1 and nine 0s. The softmax turns that into
+# e / (e + 9), so the network can never come near its target of 1. The published loss is close to this floor.
+
+# %%
+ideal = nn.ind2vec([0], 10)
+best = nn.softmax(ideal)
+print(f"largest output {best.max():.3f}, lowest loss {nn.mse(ideal, best):.4f}")
+
+# %% [markdown]
+# **The inputs are 255 times too large** for the starting weights. Most `logsig` neurons begin on the flat ends of their
+# curve, where there is no slope to learn from. Whether a digit's output ever comes free is a matter of chance.
+
+# %%
+for name, inputs in [("raw pixels", x), ("divided by 255", x / 255)]:
+    a = nn.activations(start, inputs).a[1]
+    print(f"{name}: {np.mean((a < 0.01) | (a > 0.99)):.0%} of the logsig outputs are stuck at an end")
+
+# %% [markdown]
+# ## The repair
+#
+# ### Task
+#
+# Mend both faults, and use `crossentropy`, the loss that is made for softmax outputs. Keep the 15 hidden neurons and
+# the 50 steps of Adam. Expect 90% or more, and nearly the same from every start.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# Scale the pixels, and let the second layer be the softmax itself. The network has the same 11,935 parameters.
+
+
+# %%
+def repaired_network():
+    net = nn.network(1, 2, [1, 1], [[1], [0]], [[0, 0], [1, 0]], [0, 1])
+    net.layers[0].size = 15
+    net.layers[0].transferFcn, net.layers[1].transferFcn = "elu", "softmax"
+    net.layers[0].initFcn = net.layers[1].initFcn = "initglorot"
+    net.performFcn = "crossentropy"
+    return nn.init(nn.configure(net, x / 255, t))
+
+
+repaired, _ = train_with_adam(repaired_network(), x / 255)
+repaired_accuracy = accuracy_of(repaired, x_test / 255)
+print(f"Test accuracy: {repaired_accuracy:.2%}")
+nn.plotsample(x_test[:, 0], repaired(x_test[:, 0] / 255), test_labels[0])
+
+# %% [markdown]
+# Now the network can be sure of an answer. And it no longer needs luck:
+
+# %%
+repaired_others = [accuracy_of(train_with_adam(repaired_network(), x / 255).net, x_test / 255) for _ in range(4)]
+print("Five starts:", ", ".join(f"{score:.1%}" for score in [repaired_accuracy, *repaired_others]))
+
+# %% [markdown]
+# ## Going further
+#
+# - Make one repair at a time. Which matters most?
+# - Fifty epochs were only fifty steps. Set `batch_size` to 100, and see how few epochs you then need.
+
+# %%
+plt.show()  # keeps the figures open at the end of a script

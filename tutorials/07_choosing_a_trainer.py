@@ -1,0 +1,234 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 7. Choosing a trainer
+#
+# Every training function looks for weights with a small error. They differ in how much they work out before each
+# step, and that can change the time you wait a hundredfold. You will race five of them on one small problem, see that
+# the winner of the race is not the best network, and then train a large one to read your own handwriting.
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from PIL import Image, ImageDraw
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## One problem, five trainers
+#
+# We take 30 noisy measurements of a smooth curve. Since we made the curve ourselves, we can later check each network
+# against the truth, which real data never allows. The network has 12 hidden neurons: far more than it needs.
+
+
+# %%
+def truth(x):
+    return np.sin(x) + 0.1 * x
+
+
+NOISE = 0.3
+x = np.linspace(0, 10, 30)
+t = truth(x) + NOISE * nn.randn(1, 30)
+
+start = nn.configure(nn.fitnet(12), x, t)
+start.divideFcn = "dividetrain"  # every sample trains, and nothing stops a run early
+print(start.numWeightElements, "weights and biases for", len(x), "samples")
+
+# %% [markdown]
+# | trainer | how it chooses a step |
+# |---|---|
+# | `traingd`, gradient descent | Straight downhill, by the slope times a fixed rate. |
+# | `trainrp`, Rprop | By the sign of each slope, with a step size for each weight that adapts. |
+# | `trainscg`, scaled conjugate gradient | In a direction that does not undo the earlier steps. |
+# | `trainlm`, Levenberg-Marquardt | It models the error as a bowl, and jumps towards the bottom. |
+# | `trainbr`, Bayesian regularisation | As `trainlm`, with a penalty on large weights that it tunes by itself. |
+#
+# ### Task
+#
+# Train a copy of `start` with each of them for 300 epochs, and draw the five curves `tr.perf` in one plot. Copy with
+# `start.copy()`: in Python, unlike MATLAB, `net = start` is only a second name for the same network. Expect `trainlm`
+# to get lowest, and `traingd` to be far behind.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+nets, records = {}, {}
+for trainer in ["traingd", "trainrp", "trainscg", "trainlm", "trainbr"]:
+    net = start.copy()
+    net.trainFcn = trainer  # first, because it resets trainParam
+    net.trainParam.epochs = 300
+    net.trainParam.showWindow = False
+    nets[trainer], records[trainer] = nn.train(net, x, t)
+
+figure, ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")
+for trainer, tr in records.items():
+    ax.loglog(tr.epoch[1:], tr.perf[1:], label=trainer)
+ax.axhline(NOISE**2, color="grey", linestyle=":", label="the noise")
+ax.set(xlabel="Epoch", ylabel="Mean squared error on the samples", title="Five trainers from the same start")
+ax.legend()
+
+# %% [markdown]
+# ## The lowest error is not the best network
+#
+# The dotted line is the error that the true curve itself would score, on average. A network far below it has fitted
+# the noise. Let us measure each one against the truth, on points between the samples.
+
+# %%
+between = np.linspace(0, 10, 500)
+true_errors = {trainer: nn.mse(truth(between), net(between)) for trainer, net in nets.items()}
+
+print(f"{'':10}{'on the samples':>16}{'against the truth':>19}{'seconds':>9}")
+for trainer, tr in records.items():
+    print(f"{trainer:10}{tr.best_perf:16.4f}{true_errors[trainer]:19.4f}{tr.time[-1]:9.2f}")
+
+figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
+for ax, trainer in zip(axes, ["trainlm", "trainbr"], strict=True):
+    ax.plot(x, t[0], ".", color="black", label="samples")
+    ax.plot(between, truth(between), "--", color="grey", label="truth")
+    ax.plot(between, nets[trainer](between)[0], label="network")
+    ax.set(title=trainer, xlabel="x")
+axes[1].legend()
+
+# %% [markdown]
+# `trainlm` did just what we asked, and chased every sample. That is **overfitting**. Wiggles need large weights, so
+# `trainbr`'s penalty smooths them away. It also estimates how many of the parameters the data really pins down:
+
+# %%
+tr = records["trainbr"]
+print(f"trainbr uses about {tr.gamk[tr.best_epoch]:.0f} of {start.numWeightElements} parameters.")
+
+# %% [markdown]
+# ## The validation stop
+#
+# The other cure is to stop in time. Keep some samples out of training, and watch the error on them. It falls while the
+# network learns the curve, and rises once it learns the noise. After `max_fail` epochs without a new best, `train`
+# stops and returns the best. The ready-made networks do this by default; we switched it off above.
+#
+# ### Task
+#
+# Train `start` with `trainlm` again, with a quarter of the samples for validation. `divideint` deals the samples out
+# like cards, so that both sets cover the whole curve. Expect a stop within a few dozen epochs.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+stopped = start.copy()
+stopped.divideFcn = "divideint"
+stopped.divideParam.trainRatio, stopped.divideParam.valRatio, stopped.divideParam.testRatio = 0.75, 0.25, 0
+stopped.trainParam.showWindow = False
+stopped, stopped_tr = nn.train(stopped, x, t)
+
+stopped_error = nn.mse(truth(between), stopped(between))
+print(f"{stopped_tr.stop} Kept epoch {stopped_tr.best_epoch} of {stopped_tr.num_epochs}.")
+print(f"Against the truth: {stopped_error:.4f}. Without the stop: {true_errors['trainlm']:.4f}.")
+nn.plotperform(stopped_tr)
+
+# %% [markdown]
+# The stop works with any trainer, but it costs samples, and so few validation samples are a noisy judge. Try other
+# seeds: `trainbr` usually does best here, though it can also flatten the curve altogether. As a guide:
+#
+# | your problem | start with |
+# |---|---|
+# | Fitting, with up to a few thousand weights | `trainlm` |
+# | The same, with few or noisy samples | `trainbr` |
+# | Classes, or too many weights for `trainlm` | `trainscg`, or `trainrp` |
+# | Tens of thousands of samples, and a large network | `trainadam` |
+#
+# ## 98% on MNIST
+#
+# The next network has 400,000 weights. `trainlm` would need a table of 400,000 x 400,000 numbers, which is more than
+# a terabyte. At this size, many cheap steps beat a few clever ones. Four choices make the difference:
+#
+# - **Mini-batches.** A step after every 200 digits gives 300 steps in one pass over MNIST, in place of one.
+# - **`poslin`**, also called ReLU, does not flatten out for large inputs. He's rule gives starting weights to suit it.
+# - **`softmax` with `crossentropy`** learns fastest from the worst mistakes.
+# - **A lower rate at the end** lets the weights settle.
+
+# %%
+digits = nn.loadDigits()
+
+reader = nn.network(1, 2, [1, 1], [[1], [0]], [[0, 0], [1, 0]], [0, 1])
+reader.layers[0].size = 512
+reader.layers[0].transferFcn, reader.layers[1].transferFcn = "poslin", "softmax"
+reader.layers[0].initFcn, reader.layers[1].initFcn = "inithe", "initglorot"
+reader.performFcn = "crossentropy"
+reader = nn.init(nn.configure(reader, digits.x, digits.t))
+
+reader.trainFcn = "trainadam"
+reader.trainParam.batch_size = 200
+reader.trainParam.epochs = 10
+reader.trainParam.lr = 0.002
+reader.trainParam.lr_schedule = {8: 0.0003}  # the rate after 8 epochs
+reader.trainParam.showWindow = False
+reader, reader_tr = nn.train(reader, digits.x, digits.t, precision="single")
+
+y = reader(digits.x_test)
+accuracy = np.mean(nn.vec2ind(y) == digits.labels_test)
+print(f"Test accuracy: {accuracy:.2%}, after {reader_tr.time[-1]:.0f} s of training")
+nn.plotmisread(digits.x_test, digits.t_test, y, count=16, columns=8)
+
+# %% [markdown]
+# Expect about 98% on full MNIST. The bundled digits give about 94%: the same recipe, with a fifteenth of the data.
+#
+# ## Your own handwriting
+#
+# Write one digit with a thick pen on plain paper, take a photo, and put the file's name in `MY_PICTURE`. Until you do,
+# the cell draws a stand-in.
+
+# %%
+MY_PICTURE = None  # such as "my_digit.jpg"
+
+if MY_PICTURE:
+    photo = Image.open(MY_PICTURE)
+else:
+    photo = Image.new("RGB", (640, 480), "ivory")
+    stroke = [(400, 110), (450, 80), (500, 100), (495, 145), (445, 175), (505, 200), (510, 250), (455, 285), (395, 260)]
+    ImageDraw.Draw(photo).line(stroke, fill="navy", width=9, joint="curve")
+
+figure, ax = plt.subplots(figsize=(4, 3), layout="constrained")
+ax.imshow(photo)
+ax.set(title="The picture", xticks=[], yticks=[])
+
+# %% [markdown]
+# The network has only ever seen white digits on black, 20 pixels high, in the middle of a 28 x 28 square. Anything else
+# is nonsense to it, however clear to you. `digitFromPicture` finds the ink and prepares it as MNIST's was.
+
+# %%
+column = nn.digitFromPicture(photo)
+outputs = reader(column)
+print(f"The network reads a {outputs.argmax()}.")
+nn.plotsample(column, outputs)
+
+# %% [markdown]
+# ## Going further
+#
+# - Write all ten digits. If a 1 with a long upstroke or a crossed 7 is misread, look at how MNIST's American writers
+#   made theirs.
+# - In the curve problem, try 4 hidden neurons. A network that is too small to wiggle is a third cure for overfitting.
+# - `nn.trainBest(nn.fitnet(), x, t, hiddenSizes=[2, 4, 8])` tries several sizes and starts, and keeps the best.
+
+# %%
+plt.show()  # keeps the figures open at the end of a script

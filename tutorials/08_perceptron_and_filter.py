@@ -1,0 +1,236 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 8. The perceptron and the linear filter
+#
+# The two oldest learning machines each have a single neuron, and a rule so simple that you can follow it by hand.
+# Rosenblatt's perceptron (1958) sorts points into two classes. Widrow and Hoff's linear neuron (1960) is still at work
+# wherever echoes and noise are cancelled. Seeing what one neuron cannot do also explains why networks have layers.
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## One neuron and its decision boundary
+#
+# A perceptron computes `a = hardlim(W @ p + b)`: 1 where the weighted sum is 0 or more, and 0 elsewhere. With two
+# inputs, the border between the answers is the line `W @ p + b = 0`. The weights point across the line, towards the
+# side that answers 1, and the bias shifts it.
+#
+# ### Task
+#
+# The columns of `P` are the four cases of two truth values. Choose weights and a bias by hand, so that the neuron
+# computes AND:
+#
+# ```text
+# [[0. 0. 0. 1.]]
+# ```
+
+# %%
+P = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])
+AND, XOR = [0, 0, 0, 1], [0, 1, 1, 0]
+
+by_hand = nn.configure(nn.perceptron(), P, AND)
+
+# %%
+# Try it here before you read on: set by_hand.IW[0, 0] and by_hand.b[0], and print by_hand(P).
+
+# %% [markdown]
+# ### Solution
+#
+# The two inputs add up to 0, 1 or 2, so a threshold of 1.5 will do. So would any other line that cuts off that corner.
+
+# %%
+by_hand.IW[0, 0] = [1, 1]  # MATLAB: net.IW{1,1} = [1 1]
+by_hand.b[0] = -1.5
+print(by_hand(P))
+
+nn.plotpv(P, AND)
+nn.plotpc(by_hand.IW[0, 0], by_hand.b[0])
+
+# %% [markdown]
+# ## The perceptron rule
+#
+# The neuron can find such a line by itself. Show it one sample `p`, and take the error `e = t - a`. Then:
+#
+# `W = W + e * p` and `b = b + e`
+#
+# A right answer changes nothing. If it said 0 and should have said 1, adding `p` to the weights raises the sum for this
+# sample. If it said 1 and should have said 0, subtracting `p` lowers it.
+#
+# ### Task
+#
+# Start with the weights and the bias at 0, and apply the rule on paper to the four cases of AND in turn. Remember that
+# `hardlim(0)` is 1. You should end with:
+#
+# ```text
+# W = [1. 1.], b = [0.]
+# ```
+#
+# ### Solution
+#
+# `adapt` applies the rule after each step of a sequence, and `con2seq` turns columns into such steps.
+
+# %%
+learner, Y, E, *_ = nn.adapt(nn.perceptron(), nn.con2seq(P), nn.con2seq(AND))  # MATLAB: [net, Y, E] = adapt(...)
+print("answers:", nn.cell2mat(Y)[0], " errors:", nn.cell2mat(E)[0])
+print(f"W = {learner.IW[0, 0][0]}, b = {learner.b[0][0]}")
+
+# %% [markdown]
+# The first case lowered the bias to -1, and the last raised it again. One pass is not enough. `train` repeats passes
+# until there is no mistake left. If any line parts the classes, the rule is certain to find one in a finite number of
+# steps.
+
+# %%
+learner.trainParam.showWindow = False
+learner, tr = nn.train(learner, P, AND)
+print(f"{tr.stop} After {tr.num_epochs} more passes, W = {learner.IW[0, 0][0]}, b = {learner.b[0][0]}")
+print(learner(P))
+
+# %% [markdown]
+# The line may run right through a sample, since the rule stops as soon as nothing is wrong. Here it is at work on a
+# larger set, with a callback that draws the line after each pass.
+
+# %%
+clouds = np.hstack([0.5 * nn.randn(2, 30) + np.array([[1], [3]]), 0.5 * nn.randn(2, 30) + np.array([[3.5], [4]])])
+sides = np.repeat([0, 1], 30)
+
+passes = []
+sorter = nn.perceptron()
+sorter.trainParam.showWindow = False
+sorter, tr = nn.train(sorter, clouds, sides, callback=lambda progress: passes.append(progress.net))
+
+figure, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
+for ax, epoch in zip(axes, [1, len(passes) // 2, len(passes) - 1], strict=True):
+    nn.plotpv(clouds, sides, ax=ax)
+    nn.plotpc(passes[epoch].IW[0, 0], passes[epoch].b[0], ax=ax)
+    ax.set_title(f"Pass {epoch}: {np.sum(passes[epoch](clouds) != sides)} wrong")
+
+# %% [markdown]
+# ## Why XOR fails
+#
+# ### Task
+#
+# XOR is 1 where exactly one input is 1. Train a perceptron on it for 100 passes. Would a million passes help?
+#
+# ```text
+# Maximum epoch reached.
+# ```
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+stuck = nn.perceptron()
+stuck.trainParam.epochs = 100
+stuck.trainParam.showWindow = False
+stuck, tr = nn.train(stuck, P, XOR)
+print(tr.stop, "It answers", stuck(P)[0], "in place of", XOR)
+
+# %% [markdown]
+# No number of passes can help, because no such line exists. The two cases that must give 1 need `w1 + b >= 0` and
+# `w2 + b >= 0`, so `w1 + w2 + 2b >= 0`. The two that must give 0 need `b < 0` and `w1 + w2 + b < 0`, so
+# `w1 + w2 + 2b < 0`. Both cannot hold.
+#
+# A hidden layer draws several lines, and the output neuron combines them. The perceptron rule cannot train it, since
+# nobody gives a hidden neuron its target. That takes smooth transfer functions, and slopes to follow.
+
+# %%
+layered = nn.patternnet(4)
+layered.divideFcn = "dividetrain"  # with four samples, there are none to spare
+layered.trainParam.showWindow = False
+layered, tr = nn.train(layered, P, XOR)
+print(layered(P).round(2))
+
+nn.plotpv(P, XOR)
+nn.plotpc(layered)
+
+# %% [markdown]
+# ## An adaptive filter
+#
+# Take away `hardlim`, and the neuron gives a number. The Widrow-Hoff rule is the perceptron's with a small learning
+# rate, `W = W + lr * e * p`. Now it is a step downhill on the squared error.
+#
+# Here is a use for it. A pilot's microphone picks up a voice, and the engine's noise after it has echoed round the
+# cabin. A second microphone at the engine hears only the noise. We cannot just subtract that, because the echoes have
+# changed it.
+
+# %%
+steps = np.arange(1500)
+voice = 0.5 * np.sin(steps / 8) * np.sin(steps / 90)
+engine = nn.randn(1, len(steps))[0]
+
+ECHOES = [0.9, -0.6, 0.3]  # how much of the noise arrives at once, one step later and two steps later
+microphone = voice + np.convolve(engine, ECHOES)[: len(steps)]
+
+# %% [markdown]
+# Give a linear neuron the engine's last three values, through *delays* of 0, 1 and 2 steps, and ask it to predict the
+# pilot's microphone. The engine says nothing about the voice, so the neuron can only learn the noise. What it cannot
+# predict, its **error**, is the voice.
+
+# %%
+canceller = nn.linearlayer([0, 1, 2], 0.01)  # MATLAB: linearlayer(0:2, 0.01)
+canceller.biasConnect[0] = 0  # echoes add no constant
+canceller, Y, E, *_ = nn.adapt(canceller, nn.con2seq(engine), nn.con2seq(microphone))
+cleaned = nn.cell2mat(E)[0]
+nn.view(canceller)
+
+# %%
+figure, axes = plt.subplots(2, 1, figsize=(9, 4.6), sharex=True, sharey=True, layout="constrained")
+axes[0].plot(microphone, linewidth=0.6)
+axes[0].set_title("What the microphone hears")
+axes[1].plot(cleaned, linewidth=0.8, label="The filter's error")
+axes[1].plot(voice, "k:", linewidth=1, label="The voice")
+axes[1].set(title="What is left", xlabel="Time step", xlim=(0, 900))
+axes[1].legend(loc="upper right", ncols=2)
+
+# %% [markdown]
+# There was no training phase: the filter learnt while it worked, within a few hundred steps.
+#
+# ### Task
+#
+# Predict its three weights before you print them. Then compare the noise in the last 500 steps, before and after.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# To cancel the echoes, it had to become a model of them. The weights are close to `ECHOES`.
+
+# %%
+print("weights:", canceller.IW[0, 0][0].round(2))
+noise_before, noise_after = nn.mse(voice[-500:], microphone[-500:]), nn.mse(voice[-500:], cleaned[-500:])
+print(f"The noise's power fell from {noise_before:.2f} to {noise_after:.4f}.")
+
+# %% [markdown]
+# ## Going further
+#
+# - Try rates of 0.001 and 0.1. A fast learner follows a changing cabin sooner, but the voice disturbs its weights more.
+# - Change `ECHOES` halfway through the recording, and watch the filter recover.
+# - With all the data at hand, `nn.newlind` finds the best linear weights in one step, by least squares.
+
+# %%
+plt.show()  # keeps the figures open at the end of a script

@@ -1,0 +1,223 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 9. A NARX model: from open loop to forecast
+#
+# So far, the order of the samples did not matter. In a time series it is everything: the best clue to what comes next
+# is what has just happened. A *NARX* network predicts a series from its own recent values and from those of some
+# outside inputs. You will train one on real weather, make it forecast a day ahead, and check honestly whether it beats
+# doing nothing.
+
+# %% tags=["parameters"]
+SEED = 1
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+import nnbox as nn
+
+nn.rng(SEED)
+
+# %% [markdown]
+# ## The series
+#
+# A weather station of Justus Liebig University Giessen measured these values every hour through the summer of 2015. The
+# inputs are sunshine and temperature, and the target is the air's humidity. Each column is now a time step.
+
+# %%
+x, t = nn.series_dataset()
+print("x:", x.shape, " t:", t.shape)
+
+figure, axes = plt.subplots(3, 1, figsize=(8, 5), sharex=True, layout="constrained")
+for ax, row, name in zip(axes, [*x, *t], ["Sunshine (W/m²)", "Temperature (°C)", "Humidity (%)"], strict=True):
+    ax.plot(np.arange(240) / 24, row[:240])
+    ax.set_ylabel(name)
+axes[-1].set_xlabel("Days since 1 June")
+
+# %% [markdown]
+# Humidity drops when the day warms up, so the inputs should help.
+#
+# We keep the last 23 days for testing. Never test on hours picked at random: each would have its neighbours in the
+# training set, and the test would be far too easy.
+
+# %%
+split = 69 * 24
+x_past, t_past = x[:, :split], t[:, :split]
+x_test, t_test = x[:, split:], t[:, split:]
+
+# %% [markdown]
+# ## The open loop
+#
+# *Delays* say which earlier values the network sees. Ours gets the inputs of this hour and the two before, and the
+# humidity of the two hours before. The humidity cannot have a delay of 0: that is the answer.
+#
+# In the *open loop*, the measured humidity is fed in as a second input. Each hour is then an ordinary sample, so
+# training is quick.
+
+# %%
+net = nn.narxnet([0, 1, 2], [1, 2], 6)  # MATLAB: narxnet(0:2, 1:2, 6)
+net.divideFcn = "divideblock"  # validate on a later stretch, not on scattered hours
+net.divideParam.trainRatio, net.divideParam.valRatio, net.divideParam.testRatio = 0.8, 0.2, 0
+net.trainParam.showWindow = False
+
+# %% [markdown]
+# The first hours have no past, so they can only fill the delays. `preparets` cuts the series into the inputs `Xs`, the
+# starting contents of the delays `Xi` and `Ai`, and the targets `Ts`.
+#
+# ### Task
+#
+# We have 1,656 hours. How many targets will there be, and which hour does the first stand for?
+#
+# ```text
+# 1654 targets, from hour 2
+# ```
+#
+# ### Solution
+#
+# The longest delay is 2, so hours 0 and 1 are used up. Forget this, and your predictions look shifted in every plot.
+# The result's `steps` says which hours they belong to.
+
+# %%
+prepared = nn.preparets(net, x_past, {}, t_past)  # MATLAB: preparets(net, con2seq(x), {}, con2seq(t))
+Xs, Xi, Ai, Ts = prepared
+print(len(prepared.steps), "targets, from hour", prepared.steps[0])
+
+net, tr = nn.train(net, Xs, Ts, Xi, Ai)
+print(f"{tr.stop} Kept epoch {tr.best_epoch}.")
+nn.view(net)
+
+# %% [markdown]
+# ## One hour ahead
+#
+# An error means little until you compare it with something. The simplest forecast of all is to repeat the last value.
+# We measure both by the root of the mean squared error, in points of humidity.
+
+
+# %%
+def rms(targets, outputs):
+    return np.sqrt(nn.mse(targets, outputs))
+
+
+prepared = nn.preparets(net, x_test, {}, t_test)
+Xs, Xi, Ai, Ts = prepared
+Y = net(Xs, Xi, Ai)
+
+hour_error, hour_repeat_error = rms(Ts, Y), rms(t_test[:, prepared.steps], t_test[:, prepared.steps - 1])
+print(f"The network misses by {hour_error:.1f}, and repeating the last value by {hour_repeat_error:.1f}.")
+nn.plotresponse(Ts[:, :120], Y[:, :120], time=split + prepared.steps[:120])
+
+# %% [markdown]
+# That looks splendid, but do not be too impressed: the network is told the true humidity every hour, so it can never
+# drift far.
+#
+# If a model has caught all that the past can tell, its errors are unrelated from hour to hour. Bars that stand out of
+# the confidence band, other than at lag 0, hint at a pattern that more delays might catch.
+
+# %%
+nn.ploterrcorr(nn.gsubtract(Ts, Y))
+
+# %% [markdown]
+# ## The closed loop
+#
+# To look further ahead, the network has to use its own predictions in place of measurements. `closeloop` rewires it to
+# do so, with the same weights. The second input is gone, and a connection runs from the output back to the first layer.
+
+# %%
+closed = nn.closeloop(net)
+nn.view(closed)
+
+# %% [markdown]
+# `preparets` still asks for the targets, which puzzles everyone. A closed loop reads only the first two, to fill its
+# delays. The rest come back as `Ts`, for you to compare with.
+#
+# ### Task
+#
+# Run the closed loop through all 23 test days. Will its error be larger or smaller than the open loop's? Will it grow
+# without limit?
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+#
+# It is larger, because each error is fed back and built upon. Yet it stays bounded here: sunshine and temperature keep
+# pulling the prediction back towards the truth.
+
+# %%
+prepared = nn.preparets(closed, x_test, {}, t_test)
+Xs, Xi, Ai, Ts = prepared
+Y = closed(Xs, Xi, Ai)
+
+closed_error = rms(Ts, Y)
+print(f"23 days without a single measured humidity: the network misses by {closed_error:.1f}.")
+nn.plotresponse(Ts, Y, time=split + prepared.steps)
+
+# %% [markdown]
+# ## A forecast
+#
+# In practice you have a history up to now, and want the next steps. `forecast` fills the delays from the history,
+# closes the loop and runs on. It is never given a future target, so it cannot cheat.
+#
+# It does need the future *inputs*. We pass the measured ones, as if the forecast of sunshine and temperature were
+# perfect. With real forecasts of them, the errors would be larger.
+
+
+# %%
+def next_day(now):
+    return nn.forecast(net, t[:, :now], 24, x=x[:, :now], xFuture=x[:, now : now + 24])
+
+
+hours = np.arange(-48, 24)
+figure, ax = plt.subplots(figsize=(8, 3.8), layout="constrained")
+ax.plot(hours, t[0, split + hours], color="black", label="Measured")
+ax.plot(hours[48:], next_day(split)[0], label="Forecast")
+ax.plot(hours[48:], np.full(24, t[0, split - 1]), "--", label="The last value, repeated")
+ax.axvspan(-48, -0.5, color="grey", alpha=0.15, label="History")
+ax.set(xlabel="Hours from now", ylabel="Humidity (%)", xlim=(-48, 23))
+figure.legend(loc="outside upper center", ncols=4)
+
+# %% [markdown]
+# ### Task
+#
+# One day can be luck. Make a forecast at each midnight of the test period, and find the error over all of them. Compare
+# it with repeating the last value, and with a fairer rival: repeating the whole of the day before. Expect the network
+# to miss by about 8 points, and both rivals by much more.
+
+# %%
+# Try it here before you read on.
+
+# %% [markdown]
+# ### Solution
+
+# %%
+midnights = range(split, t.shape[1], 24)
+day_errors = {
+    "the network": rms(t_test, np.hstack([next_day(now) for now in midnights])),
+    "repeating the day before": rms(t_test, t[:, split - 24 : -24]),
+    "repeating the last value": rms(t_test, np.repeat([t[0, now - 1] for now in midnights], 24)),
+}
+for method, error in day_errors.items():
+    print(f"{method:26}{error:5.1f}")
+
+# %% [markdown]
+# ## Going further
+#
+# - Train the closed loop itself for a few epochs, with `preparets(closed, x_past, {}, t_past)`. It is slower, since the
+#   hours now depend on each other, but it aims at the error that you care about. Does it help here?
+# - Add a feedback delay of 24, so that the network sees the same hour of the day before.
+# - How much do the inputs give? `nn.narnet([1, 2, 24], 6)` has only the humidity's own past.
+
+# %%
+plt.show()  # keeps the figures open at the end of a script
