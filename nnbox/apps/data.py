@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import nnbox as nn
+from nnbox.analysis.classes import MOST_CLASSES, winners
 from nnbox.apps.recipes import literal, written_call
 from nnbox.arguments import Array
 from nnbox.errors import NNBoxError, counted
@@ -23,9 +24,6 @@ class Role(NamedTuple):
     folder: str
 
 
-TRAINING, FURTHER = Role("x", "t", "data"), Role("x_test", "t_test", "test_data")
-
-
 @dataclass(eq=False)
 class Data:
     """`classes` is None where the targets are values. `files` are what `code` reads: a path, or arrays to save."""
@@ -38,6 +36,7 @@ class Data:
     files: dict[str, Path | dict[str, Array]] = field(default_factory=dict)
     order: str = "C"
     input_names: list[str] | None = None
+    target_names: list[str] | None = None
     class_names: list[str] | None = None
     further: "Data | None" = None
 
@@ -49,6 +48,10 @@ class Data:
     def labels(self) -> list[str]:
         """What the page calls each class."""
         return self.class_names or [str(name) for name in self.classes or ()]
+
+    def labels_of(self, t: Array) -> list[str]:
+        """The class of each column of targets or outputs."""
+        return [self.labels[k] for k in winners(t)]
 
     @property
     def summary(self) -> str:
@@ -66,6 +69,11 @@ class Data:
         self.further = further
 
 
+def role_beside(like: Data | None) -> Role:
+    """Data is for training, unless it is to be like other data, whose networks it then tests further."""
+    return Role("x_test", "t_test", "test_data") if like else Role("x", "t", "data")
+
+
 def checked(data: Data) -> Data:
     check_paired(read(data.x, "x"), read(data.t, "t"))
     if not (data.x.size and data.t.size):
@@ -75,15 +83,16 @@ def checked(data: Data) -> Data:
     return data
 
 
-def as_classes(data: Data, role: Role, known: list[Any] | None = None) -> Data:
-    """Data whose targets have a row for each class, or are one row of class numbers. `known` names the classes."""
+def as_classes(data: Data, like: Data | None) -> Data:
+    """Data whose targets have a row for each class, or are one row of class numbers. It takes the classes of `like`."""
+    role, known = role_beside(like), like.classes if like else None
     check_paired(read(data.x, "x"), read(data.t, "t"))
     if len(data.t) > 1:
         return checked(replace(data, classes=known or list(range(len(data.t)))))
     found = np.unique(data.t).astype(float)
-    if not np.isfinite(found).all() or (found % 1).any() or len(found) > 1000:
+    if not np.isfinite(found).all() or (found % 1).any() or len(found) > MOST_CLASSES:
         raise NNBoxError(
-            "One row of targets must hold a class number for every sample, from at most 1,000 classes. "
+            f"One row of targets must hold a class number for every sample, of up to {MOST_CLASSES:,} classes. "
             "If the targets are values, fit them instead: choose Values, or call nn.nftool."
         )
     numbers = [int(number) for number in found]
@@ -91,17 +100,20 @@ def as_classes(data: Data, role: Role, known: list[Any] | None = None) -> Data:
         raise NNBoxError(f"The targets hold the class {strangers[0]}, which is not among {known}.")
     if len(classes := known or numbers) < 2:
         raise NNBoxError(f"Every sample is of class {classes[0]}, so there is nothing to tell apart.")
+    if classes == [0, 1] and (like is None or len(like.t) == 1):  # one output tells these apart, as in MATLAB
+        return checked(replace(data, classes=classes))
     line = f"{role.t} = 1.0 * ({role.t} == np.c_[{literal(classes)}])  # a row for each class"
     return checked(replace(data, t=1.0 * (data.t == np.c_[classes]), classes=classes, code=[*data.code, line]))
 
 
-def from_arrays(x: Any, t: Any, role: Role, is_classes: bool, known: list[Any] | None = None) -> Data:
+def from_arrays(x: Any, t: Any, is_classes: bool, like: Data | None = None) -> Data:
     """A copy of the user's arrays, which they may go on to change."""
+    role = role_beside(like)
     x, t = (np.array(read(value, name).stacked()) for value, name in ((x, role.x), (t, role.t)))
     file = f"{role.folder}/arrays.npz"
     code = [f'arrays = np.load("{file}")', f'{role.x}, {role.t} = arrays["x"], arrays["t"]']
     data = Data("Arrays from Python", x, t, None, code, {file: {"x": x, "t": t}})
-    return as_classes(data, role, known) if is_classes else checked(data)
+    return as_classes(data, like) if is_classes else checked(data)
 
 
 class Example(NamedTuple):

@@ -54,10 +54,9 @@ class Design:
     links: dict[Link, str] = field(default_factory=dict)
 
     @classmethod
-    def starter(cls, is_classes: bool) -> "Design":
-        output = Node("Layer 1", None, "softmax" if is_classes else "purelin", is_output=True)
-        links = {("inputWeights", 0, 0): "0", ("layerWeights", 1, 0): "0"}
-        return cls(layers=[Node("Layer 0", 10), output], links=links)
+    def starter(cls, output_function: str) -> "Design":
+        layers = [Node("Layer 0", 10), Node("Layer 1", None, output_function, is_output=True)]
+        return cls(layers=layers, links={("inputWeights", 0, 0): "0", ("layerWeights", 1, 0): "0"})
 
     def add_input(self) -> None:
         self.links["inputWeights", 0, len(self.inputs)] = "0"

@@ -8,10 +8,11 @@ import threading
 import time
 import webbrowser
 from contextlib import suppress
+from functools import cache
 from typing import Any, Self
 
 import nnbox as nn
-from nnbox.apps.data import FURTHER, TRAINING, Data, from_arrays
+from nnbox.apps.data import Data, from_arrays
 from nnbox.apps.runs import Run
 from nnbox.apps.workbench import Guest, Workbench
 from nnbox.arguments import choice, given, number, omitted, switch, whole
@@ -30,8 +31,7 @@ class App:
         self._bench, self._closing = bench, threading.Lock()
         self._server = Server(bench, port, finish=lambda: threading.Thread(target=self.close).start())
         self.url = self._server.url
-        # Unlike atexit, this comes before Python shuts down the thread pools that training and drawing need.
-        threading._register_atexit(self._outlive_script)  # type: ignore[attr-defined]
+        _open_apps().append(self)
         print(f"The nnbox app is at {self.url}", flush=True)
         self._has_browser = browser and _open_browser(self.url, bench)
 
@@ -75,6 +75,7 @@ class App:
             if not self._bench.finished.is_set():
                 self._server.close()
                 self._bench.close()
+                _open_apps().remove(self)
 
     def _outlive_script(self) -> None:
         """A script that has reached its end keeps the app open, as long as somebody is there to use it."""
@@ -82,8 +83,7 @@ class App:
         is_attended = self._has_browser or self._bench.was_visited or (sys.stdin and sys.stdin.isatty())
         if not (self._bench.finished.is_set() or has_left_prompt or has_failed):
             if is_attended:
-                print("The script has ended. The app stays open until you press Finish in it, or Ctrl-C here.")
-                sys.stdout.flush()
+                print("The script has ended. The app stays open until you press Finish in it, or Ctrl-C.", flush=True)
                 self.wait()
             else:
                 print("The script has ended, and so has the app. To keep it open, call app.wait().")
@@ -97,9 +97,21 @@ class App:
         self.close()
 
     def __repr__(self) -> str:
-        # Without the address, which is a secret and would be saved in a notebook once more.
         state = "closed" if self._bench.finished.is_set() else "open"
         return f"<nnbox app, {state}, with {counted(len(self.runs), 'run')}>"
+
+
+@cache
+def _open_apps() -> list[App]:
+    apps: list[App] = []
+
+    def at_exit() -> None:
+        for app in apps[:]:
+            app._outlive_script()
+
+    # Unlike atexit, this runs before Python shuts down the thread pools that the page needs.
+    threading._register_atexit(at_exit)  # type: ignore[attr-defined]
+    return apps
 
 
 def _open_browser(url: str, bench: Workbench) -> bool:
@@ -158,8 +170,8 @@ def nprtool(
         data.order = order
         if not omitted(classes):
             names = [str(name) for name in classes]
-            if isinstance(classes, str) or len(names) != len(data.t):
-                raise NNBoxError(f"classes must be a list of {len(data.t)} names, one for each class.")
+            if isinstance(classes, str) or len(names) != len(data.labels):
+                raise NNBoxError(f"classes must be a list of {len(data.labels)} names, one for each class.")
             data.class_names = names
     elif not omitted(classes) or order != "C":
         raise NNBoxError("classes and order describe x and t. Pass those too, or choose the data on the page.")
@@ -201,9 +213,9 @@ def _passed(x: Any, t: Any, x_test: Any, t_test: Any, is_classes: bool) -> Data 
         raise NNBoxError("Pass inputs with their targets: x and t, and then, if you like, x_test and t_test.")
     if omitted(x):
         return None
-    data = from_arrays(x, t, TRAINING, is_classes)
+    data = from_arrays(x, t, is_classes)
     if not omitted(x_test):
-        data.attach(from_arrays(x_test, t_test, FURTHER, is_classes, data.classes))
+        data.attach(from_arrays(x_test, t_test, is_classes, data))
     return data
 
 
@@ -212,14 +224,8 @@ def _workbench(is_classes: bool, data: Data | None, net: Any, tr: Any) -> Workbe
     if data:
         bench.passed = data
         bench.use(data)
-    if not omitted(tr):
-        if omitted(net) or not isinstance(tr, nn.TrainingRecord):
-            raise NNBoxError("tr must be the record of net, from `net, tr = nn.train(...)`.")
-        if data and (divided := nn.cell2mat(tr.trainMask).shape[1]) != data.x.shape[1]:
-            raise NNBoxError(
-                f"tr divides {divided:,} samples, but x has {data.x.shape[1]:,}. "
-                "Pass the data that net was trained on, or leave tr out."
-            )
+    if not omitted(tr) and (omitted(net) or not isinstance(tr, nn.TrainingRecord)):
+        raise NNBoxError("tr must be the record of net, from `net, tr = nn.train(...)`.")
     if not omitted(net):
         if not isinstance(net, nn.Network):
             raise NNBoxError(getattr(net, "instead_of_a_network", f"net must be a network, not {type(net).__name__}."))

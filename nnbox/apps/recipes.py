@@ -27,7 +27,7 @@ class Assignment(NamedTuple):
     value: Any
 
     def apply(self, net: nn.Network) -> None:
-        owner = net
+        owner: Any = net
         for step in self.path[:-1]:
             owner = getattr(owner, step) if isinstance(step, str) else owner[step]
         setattr(owner, self.path[-1], self.value)

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import nnbox as nn
 from nnbox.apps.data import Data
 from nnbox.apps.recipes import Assignment, Recipe
@@ -18,7 +16,7 @@ TRAINERS = {
     "trainlm": "Levenberg-Marquardt (small networks)",
     "trainbr": "Bayesian regularisation (small networks)",
     "trainrp": "Resilient backpropagation",
-    "trainbfg": "BFGS (small networks)",
+    "trainbfg": "BFGS quasi-Newton",
     "traincgb": "Conjugate gradients",
     "trainoss": "One-step secant",
     "traingd": "Gradient descent",
@@ -28,6 +26,7 @@ TRAINERS = {
 }
 SPLIT = {"Training": "trainInd", "Validation": "valInd", "Test": "testInd"}
 ALL, FURTHER = "All", "Further data"
+_MOST_WORK = 1e12  # target values times weights squared: about a minute of Levenberg-Marquardt on a laptop
 
 
 @dataclass
@@ -131,15 +130,18 @@ def outputs(net: nn.Network, x: Array) -> Array:
     return nn.cell2mat(net(nn.con2seq(x))) if has_delays(net) else net(x)
 
 
-def subsets_of(tr: Any) -> dict[str, Array]:
-    return {name: tr[field] for name, field in SPLIT.items() if np.size(tr.get(field, ()))}
-
-
 def train(name: str, data: Data, recipe: Recipe, seed: int, callback: Callable[[Any], bool]) -> Run:
     """The steps that `script_of` writes out."""
     net = recipe.build()
     x, t = (nn.con2seq(data.x), nn.con2seq(data.t)) if has_delays(net) else (data.x, data.t)
-    net, tr = nn.train(nn.configure(net, x, t, seed=seed), x, t, seed=seed, callback=callback)
-    run = Run(name, net, data, tr, subsets_of(tr), recipe, seed)
+    net = nn.configure(net, x, t, seed=seed)
+    if net.trainFcn in ("trainlm", "trainbr") and data.t.size * net.numWeightElements**2 > _MOST_WORK:
+        raise NNBoxError(
+            f"With {net.numWeightElements:,} weights and {data.t.shape[1]:,} samples, each epoch of {net.trainFcn} "
+            "would take minutes, and Stop cannot cut one short. Choose trainscg, or fewer neurons."
+        )
+    net, tr = nn.train(net, x, t, seed=seed, callback=callback)
+    subsets = {subset: tr[members] for subset, members in SPLIT.items() if len(tr[members])}
+    run = Run(name, net, data, tr, subsets, recipe, seed)
     run.measure()
     return run

@@ -1,5 +1,7 @@
 """Uploaded files as data, or as networks."""
 
+from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,34 +10,35 @@ import numpy as np
 import pandas as pd
 
 import nnbox as nn
-from nnbox.apps.data import FURTHER, TRAINING, Data, Role, as_classes, checked
+from nnbox.analysis.classes import MOST_CLASSES
+from nnbox.apps.data import DIGIT_PIXELS, Data, Role, as_classes, checked, role_beside
 from nnbox.apps.recipes import literal, written_call
 from nnbox.arguments import Array, matrix
+from nnbox.datasets.tables import CLASS_NAMES
 from nnbox.errors import NNBoxError, counted
 
 
 @dataclass
-class Upload:
+class Upload(ABC):
     """Files, and the user's choices on how to read them. `like` is the data that these are to test further."""
 
     paths: list[Path]
     is_classes: bool
     like: Data | None = None
     order: str = "C"
+    is_bytes: bool = False
 
     @property
     def role(self) -> Role:
-        return FURTHER if self.like else TRAINING
+        return role_beside(self.like)
 
-    @property
-    def known_classes(self) -> list[Any] | None:
-        return self.like.classes if self.like else None
-
+    @abstractmethod
     def look(self) -> None:
         """Read the files, and make a first guess at the choices."""
 
+    @abstractmethod
     def load(self) -> Data:
-        raise NotImplementedError
+        """The data, as the choices now stand."""
 
     def _place(self, path: Path) -> str:
         return f"{self.role.folder}/{path.name}"
@@ -44,10 +47,9 @@ class Upload:
         return Data(self.paths[0].name, x, t, None, code, {self._place(path): path for path in self.paths}, self.order)
 
     def _finished(self, data: Data) -> Data:
-        return as_classes(data, self.role, self.known_classes) if self.is_classes else checked(data)
-
-    def _scaled(self, data: Data) -> Data:
-        return replace(data, x=data.x / 255, code=[*data.code, f"{self.role.x} = {self.role.x} / 255"])
+        if self.is_bytes:
+            data = replace(data, x=data.x / 255, code=[*data.code, f"{self.role.x} = {self.role.x} / 255"])
+        return as_classes(data, self.like) if self.is_classes and not data.classes else checked(data)
 
 
 @dataclass
@@ -58,50 +60,68 @@ class TableUpload(Upload):
     frame: pd.DataFrame | None = None
     targets: list[int] = field(default_factory=list)
     ignore: list[int] = field(default_factory=list)
-    is_bytes: bool = False
 
     def look(self) -> None:
-        self.frame = None
-        self.frame = frame = nn.readTable(self.paths[0], preview=True, **self.options)
-        names, is_text = list(frame.columns), [dtype.kind not in "biuf" for dtype in frame.dtypes]
-        if inputs := self._inputs_of_like():
-            others = [place for place, name in enumerate(names) if name not in inputs]
-        else:
-            others = list(range(len(names)))
-        named = [place for place in others if names[place].lower() in ("class", "label", "digit", "target")]
-        self.targets = (named or others)[-len(self.like.t) if self.like and not self.is_classes else -1 :]
-        self.ignore = [place for place in others if (inputs or is_text[place]) and place not in self.targets]
-        numbers = frame.drop(columns=frame.columns[self.targets]).select_dtypes("number")
+        self.frame = None  # in case these options cannot read the file
+        self.frame = nn.readTable(self.paths[0], preview=True, **self.options)
+        head, inputs = self.frame.head(200), self._inputs_of_like()
+        others = [place for place, name in enumerate(head.columns) if name not in inputs]
+        self.targets = self._likely_targets(head, others)
+        spare = [place for place in others if place not in self.targets]
+        self.ignore = [place for place in spare if inputs or _is_words(head.iloc[:, place])]
+        numbers = head.drop(columns=head.columns[self.targets + self.ignore]).select_dtypes("number")
         self.is_bytes = _holds_bytes(numbers.to_numpy().T, self.like)
-        if not self.like and self.targets:
-            target = frame.iloc[:, self.targets[0]]
-            self.is_classes = is_text[self.targets[0]] or (self.is_classes and not (target % 1 > 0).any())
+        if not self.like:
+            target = head.iloc[:, self.targets[0]]
+            has_fractions = (pd.to_numeric(target, errors="coerce") % 1 > 0).any()
+            is_named = str(target.name).lower() in CLASS_NAMES
+            self.is_classes = _is_words(target) or ((self.is_classes or is_named) and not has_fractions)
+
+    def _likely_targets(self, head: pd.DataFrame, others: list[int]) -> list[int]:
+        names = list(head.columns)
+        if self.like and (earlier := self._found(self.like.target_names)):
+            return [names.index(name) for name in earlier]
+        if self.like and not self.is_classes:
+            return others[-len(self.like.t) :]
+        named = [place for place in others if names[place].lower() in (*CLASS_NAMES, "target")]
+        # Tables of digits often start with the label, and end with a pixel that never changes.
+        return named[-1:] or (others[-1:] if others and head.iloc[:, others[-1]].nunique() > 1 else others[:1])
 
     def _inputs_of_like(self) -> list[str]:
-        """Further data may have the same named columns in another order."""
-        names = (self.like and self.like.input_names) or []
-        is_named = len(set(names)) == len(names) and not any(name.startswith("Var") for name in names)
-        return names if is_named and self.frame is not None and set(names) <= set(self.frame.columns) else []
+        """Further data may have the same columns in another order."""
+        return self._found(self.like.input_names) if self.like else []
+
+    def _found(self, names: list[str] | None) -> list[str]:
+        """The names, where each is that of one column in a header."""
+        columns = Counter([] if self.frame is None or "Var1" in self.frame else self.frame.columns)
+        return names if names and all(columns[name] == 1 for name in names) and len(set(names)) == len(names) else []
+
+    def _classes(self, first_target: pd.Series) -> Any:
+        """What to tell readTable of the classes."""
+        if not self.is_classes or len(self.targets) > 1:
+            return False
+        if self.like is None:
+            return True
+        return self.like.labels if _is_words(first_target) else len(self.like.t) > 1 and self.like.classes
 
     def load(self) -> Data:
         if self.frame is None or not self.targets:
             raise NNBoxError("Choose the column that holds the targets.")
-        names = list(self.frame.columns)
+        names, target = list(self.frame.columns), self.frame.iloc[:, self.targets[0]]
         keys = names if len(set(names)) == len(names) else range(len(names))
-        is_labels = self.is_classes and len(self.targets) == 1
-        choices: dict[str, Any] = {"targets": [keys[place] for place in self.targets]}
-        choices["classes"] = is_labels and (self.known_classes or True)
+        choices = {"targets": [keys[place] for place in self.targets], "classes": self._classes(target)}
         if inputs := self._inputs_of_like():
             choices["inputs"] = inputs
         elif self.ignore:
             choices["ignore"] = [keys[place] for place in self.ignore]
         table = nn.readTable(self.paths[0], **choices, **self.options)
+        if table.classes and len(table.classes) > MOST_CLASSES:
+            raise NNBoxError(f"{target.name!r} has {len(table.classes):,} classes. Are they values to fit instead?")
         call = written_call("readTable", self._place(self.paths[0]), **choices, **self.options)
         data = self._data(table.x, table.t, [f"table = {call}", f"{self.role.x}, {self.role.t} = table.x, table.t"])
-        data.input_names = table.inputNames
-        if self.is_classes:
-            data.classes = table.classes if is_labels else table.targetNames
-        return checked(self._scaled(data) if self.is_bytes else data)
+        data.input_names, data.target_names = table.inputNames, table.targetNames
+        data.classes = table.targetNames if self.is_classes and len(self.targets) > 1 else table.classes
+        return self._finished(data)
 
 
 @dataclass
@@ -109,7 +129,6 @@ class MatUpload(Upload):
     matrices: dict[str, Array] = field(default_factory=dict)
     inputs: str = ""
     targets: str = ""
-    is_bytes: bool = False
 
     def look(self) -> None:
         self.matrices = {
@@ -124,7 +143,8 @@ class MatUpload(Upload):
             )
         self.inputs, *others = sorted(self.matrices, key=lambda name: -self.matrices[name].size)
         x = self.matrices[self.inputs]
-        self.targets = next((name for name in others if max(x.shape) in self.matrices[name].shape), others[0])
+        paired = [name for count in sorted(x.shape)[::-1] for name in others if count in self.matrices[name].shape]
+        self.targets = (paired or others)[0]
         if self.inputs.lower() in ("t", "y", "targets") and x.ndim == 2:
             self.inputs, self.targets = self.targets, self.inputs
         self.is_bytes = _holds_bytes(self._pair()[0], self.like) if self._sample_axes() else False
@@ -153,7 +173,7 @@ class MatUpload(Upload):
         x, t, written = self._pair()
         call = written_call("loadmat", self._place(self.paths[0]))
         data = self._data(x, t, [f"found = {call}", f"{self.role.x}, {self.role.t} = {written}"])
-        return self._finished(self._scaled(data) if self.is_bytes else data)
+        return self._finished(data)
 
 
 class IdxUpload(Upload):
@@ -181,9 +201,14 @@ class IdxUpload(Upload):
         return self._finished(self._data(x, t, code))
 
 
+def _is_words(cells: pd.Series) -> bool:
+    """Whether a column holds no numbers. One with a mistyped number is not left out, but gets its error."""
+    return cells.dtype.kind not in "iuf" and not cells.astype(str).str.fullmatch(r"\s*[-+]?[\d.,]+\s*").any()
+
+
 def _holds_bytes(x: Array, like: Data | None) -> bool:
     """Whether these look like digits with grey levels up to 255, where levels up to 1 are wanted."""
-    return len(x) == 784 and 1 < x.max() <= 255 and (like is None or like.x.max() <= 1)
+    return len(x) == DIGIT_PIXELS and 1 < x.max() <= 255 and (like is None or like.x.max() <= 1)
 
 
 def upload_of(paths: list[Path], is_classes: bool, like: Data | None = None) -> Upload:

@@ -12,13 +12,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import nnbox as nn
 from nnbox.apps.data import Data
 from nnbox.apps.design import Design, standard_recipe
 from nnbox.apps.recipes import Recipe
-from nnbox.apps.runs import Run, Settings, subsets_of, train
+from nnbox.apps.runs import Run, Settings, train
 from nnbox.arguments import whole
 from nnbox.errors import NNBoxError, counted, listener
+from nnbox.plots.subsets import masks_of
 
 
 class Message(NamedTuple):
@@ -55,8 +58,9 @@ class Workbench:
         self.is_classes = is_classes
         self.data: Data | None = None
         self.passed: Data | None = None
-        self.hidden, self.design, self.uses_design = "10", Design.starter(is_classes), False
-        self.settings = Settings(_usual_trainer(is_classes))
+        trainer, output = self._usual_functions()
+        self.hidden, self.design, self.uses_design = "10", Design.starter(output), False
+        self.settings = Settings(trainer)
         self.training: Training | None = None
         self.runs: list[Run] = []
         self.guests: list[Guest] = []
@@ -78,15 +82,26 @@ class Workbench:
 
     def use(self, data: Data) -> None:
         """Work on other data from now on. Earlier runs keep theirs."""
-        if (is_classes := data.classes is not None) != self.is_classes:
-            if self.design == Design.starter(self.is_classes):
-                self.design = Design.starter(is_classes)
-            self.is_classes, self.settings.trainFcn = is_classes, _usual_trainer(is_classes)
-        self.data, self.guest_runs = data, []
+        trainer, output = self._usual_functions()
+        self.data, self.is_classes, self.guest_runs = data, data.classes is not None, []
+        new_trainer, new_output = self._usual_functions()
+        if new_trainer != trainer:
+            self.settings.trainFcn = new_trainer
+        for layer in self.design.layers:
+            if layer.is_output and layer.transferFcn == output:
+                layer.transferFcn = new_output
+        if not self.is_training:
+            self.training = None
         if self.chosen not in self.runs:
             self.chosen = self.runs[-1] if self.runs else None
         for guest in self.guests:
-            self.attempt(self._measure_guest, guest)
+            self.attempt(self._measure_guest, guest, report=lambda message: self.say(Message(message.text)))
+
+    def _usual_functions(self) -> tuple[str, str]:
+        """The trainer and the output's transfer function that suit the job."""
+        if not self.is_classes:
+            return "trainlm", "purelin"
+        return "trainscg", "logsig" if self.data and len(self.data.t) == 1 else "softmax"
 
     def test_on(self, data: Data, further: Data) -> None:
         data.attach(further)
@@ -110,7 +125,10 @@ class Workbench:
                 f"{guest.name} has {counted(sizes[0], 'input')} and {counted(sizes[1], 'output')}, so it cannot be "
                 f"compared on {data.name}, which needs {len(data.x)} and {len(data.t)}."
             )
-        run = Run(guest.name, net, data, guest.tr, subsets_of(guest.tr) if guest.tr and guest.home is data else {})
+        masks = masks_of(guest.tr, data.t.shape) if guest.tr and guest.home is data else {}
+        run = Run(
+            guest.name, net, data, guest.tr, {name: np.flatnonzero(mask.any(axis=0)) for name, mask in masks.items()}
+        )
         run.measure()
         self.guest_runs.append(run)
         self.chosen = self.chosen or run
@@ -180,10 +198,6 @@ class Workbench:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
         self.finished.set()
-
-
-def _usual_trainer(is_classes: bool) -> str:
-    return "trainscg" if is_classes else "trainlm"
 
 
 def _output_layers(net: nn.Network) -> list[int]:

@@ -34,6 +34,8 @@ def show(page: Page) -> None:
             )
         else:
             hint("Each network that you train gets a row here.")
+        if bench.data and bench.data.is_digits and bench.data.order == "C" and any(not g.home for g in bench.guests):
+            hint("These pixels run row by row. A network from MATLAB usually needs them column by column.")
         with row("foot"):
             upload_button(page, "Add a saved network", receive)
             hint(f"A file from nn.save, or a .mat file from MATLAB, of up to {LIMIT}.")

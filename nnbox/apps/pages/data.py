@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from nicegui import ui
 
@@ -16,10 +17,15 @@ _SHOWN_SAMPLES, _SHOWN_INPUTS, _SHOWN_TARGETS = 12, 7, 3
 
 def show(page: Page) -> None:
     bench = page.bench
+    data: Any = bench.data
 
     async def choose(name: str, order: str = "C") -> None:
         bench.messages.clear()
         await page.work(_use_example, bench, name, order)
+        page.refresh()
+
+    def declare(order: str) -> None:
+        data.order = order
         page.refresh()
 
     with card("Your own data", "side"):
@@ -34,7 +40,7 @@ def show(page: Page) -> None:
                     if bool(example.classes) == is_classes:
                         _choice(bench, name, example.about, partial(choose, name))
 
-    if not (data := bench.data):
+    if not data:
         with card("Start with some data", "grow empty"):
             hint("Pick an example on the left, or upload a file of your own. Then follow the tabs from left to right.")
         return
@@ -51,7 +57,7 @@ def show(page: Page) -> None:
                 toggle(ORDERS, data.order, partial(choose, data.name))
             elif data.is_digits:
                 hint("If the digits look mirrored, change how their pixels run:")
-                toggle(ORDERS, data.order, lambda order: (setattr(data, "order", order), page.refresh()))
+                toggle(ORDERS, data.order, declare)
             onward(page, "Network")
 
 
@@ -70,7 +76,7 @@ def _choice(bench: Workbench, name: str, about: str, action: partial) -> None:
 
 
 def _draw_digits(data: Data, file: Path) -> None:
-    titles = [data.labels[k] for k in nn.vec2ind(data.t[:, :36])]
+    titles = data.labels_of(data.t[:, :36])
     nn.plotimages(data.x[:, :36], titles, columns=9, shape=(28, 28), order=data.order, file=file)
 
 
@@ -79,9 +85,10 @@ def _first_samples(data: Data) -> None:
     more = ["…"] * (len(data.x) > len(x))
     names = (data.input_names or [f"x[{k}]" for k in range(len(x))])[: len(x)]
     if data.classes is None:
-        heads = [f"Target {k}" for k in range(len(t))][:_SHOWN_TARGETS] if len(t) > 1 else ["Target"]
+        heads = [f"Target: {name}" for name in data.target_names or [f"t[{k}]" for k in range(len(t))]]
+        heads = heads[:_SHOWN_TARGETS]
         targets = [[f"{value:.6g}" for value in column[:_SHOWN_TARGETS]] for column in t.T]
     else:
-        heads, targets = ["Class"], [[data.labels[k]] for k in nn.vec2ind(t)]
+        heads, targets = ["Class"], [[label] for label in data.labels_of(t)]
     rows = [[str(k), *(f"{value:.6g}" for value in x[:, k]), *more, *targets[k]] for k in range(x.shape[1])]
     table(["Sample", *names, *more, *heads], rows, "First samples")

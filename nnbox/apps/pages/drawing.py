@@ -29,7 +29,7 @@ def show(page: Page) -> None:
         page.bench.messages.clear()
         if reading := await page.work(_reading, run, base64.b64decode(event.args.partition(",")[2])):
             x, y = reading
-            verdict.text = f"{run.name} reads this as {data.labels[nn.vec2ind(y)[0]]}."
+            verdict.text = f"{run.name} reads this as {data.labels_of(y)[0]}."
             picture.show(lambda file: nn.plotsample(x, y, classes=data.labels, order=data.order, file=file))
 
     with card(classes="side roomy"):

@@ -1,18 +1,19 @@
 """The page around the screens: the tabs, the messages and the Finish button."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from nicegui import ui
 
-from nnbox.apps.pages import compare, data, drawing, export, network, results, training
+from nnbox.apps.pages import compare, data, designer, drawing, export, results, training
 from nnbox.apps.pages.widgets import Page, button, card, hint, message_box, row
 from nnbox.apps.workbench import Message, Workbench
 from nnbox.plots.style import BLUE, RED
 
 SCREENS = {
     "Data": data.show,
-    "Network": network.show,
+    "Network": designer.show,
     "Train": training.show,
     "Results": results.show,
     "Compare": compare.show,
@@ -22,6 +23,9 @@ SCREENS = {
 
 
 def show(bench: Workbench, finish: Callable[[], None]) -> None:
+    shown: list[Message] = []
+    runs_seen = len(bench.runs)
+
     def go(tab: str) -> None:
         if tab != bench.tab:
             bench.messages.clear()
@@ -33,6 +37,10 @@ def show(bench: Workbench, finish: Callable[[], None]) -> None:
 
     def keep_up() -> None:
         """Show what the threads have done since the last look."""
+        nonlocal runs_seen
+        if runs_seen != len(bench.runs) and bench.tab in ("Results", "Compare", "Export"):
+            page.refresh()
+        runs_seen = len(bench.runs)
         busy.set_visibility(page.working > 0)
         status.text = "Training…" if bench.is_training else f"Data: {bench.data.name}" if bench.data else ""
         if shown != (now := list(bench.messages)):
@@ -43,17 +51,18 @@ def show(bench: Workbench, finish: Callable[[], None]) -> None:
                 if now:
                     ui.button("Dismiss", on_click=bench.messages.clear).props("flat dense no-caps")
 
-    def close() -> None:
+    async def close() -> None:
+        client = ui.context.client
         leaving.close()
         clock.cancel()
-        with ui.context.client.content.clear(), card("The app has closed", "grow empty"):
+        with client.content.clear(), card("The app has closed", "grow empty closed"):
             hint("You can close this tab.")
-        ui.add_css(".nicegui-error-popup { display: none }")
-        ui.timer(0.5, finish, once=True)  # once the page has heard of it
+        with suppress(TimeoutError):
+            await client.run_javascript("true", timeout=5)  # its answer shows that the page has heard
+        finish()
 
     bench.was_visited = True
     page = Page(bench, go)
-    shown: list[Message] = []
     ui.colors(primary=BLUE, negative=RED)
     ui.add_css(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
     ui.on_exception(lambda error: bench.say(Message(f"That failed: {error}", is_error=True)))

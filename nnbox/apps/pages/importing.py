@@ -35,7 +35,8 @@ async def ask_how_to_read(page: Page, like: Data | None, paths: list[Path]) -> N
 
     async def accept() -> None:
         said.clear()
-        use.disable()
+        use.props("loading")
+        cancel.disable()
         if await page.work(take, report=said.append):
             bench.messages.extend(said)
             dialog.close()
@@ -49,7 +50,8 @@ async def ask_how_to_read(page: Page, like: Data | None, paths: list[Path]) -> N
         redraw(can_use=not any(message.is_error for message in said))
 
     def redraw(can_use: bool) -> None:
-        use.set_enabled(can_use)
+        use.props(remove="loading").set_enabled(can_use)
+        cancel.enable()
         with body.clear():
             for message in said:
                 message_box(message)
@@ -67,7 +69,7 @@ async def ask_how_to_read(page: Page, like: Data | None, paths: list[Path]) -> N
         with ui.element().classes("stack") as body:
             hint("Reading…")
         with row("end"):
-            button("Cancel", dialog.close)
+            cancel = button("Cancel", dialog.close)
             use = button("Test on this data" if like else "Use this data", accept, is_main=True)
             use.disable()
     dialog.open()

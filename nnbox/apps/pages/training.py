@@ -19,6 +19,8 @@ def show(page: Page) -> None:
         nothing_yet(page, "There is no data to train on yet.", "Data")
         return
 
+    seen: Any = ()
+
     def start() -> None:
         bench.messages.clear()
         bench.attempt(bench.start_training)
@@ -65,6 +67,8 @@ def show(page: Page) -> None:
             field(ui.number("Most epochs"), settings, "epochs")
             seed = field(ui.number("Seed"), settings, "seed")
         hint("The seed decides the split and the starting weights. It goes up by one after each run.")
+        which = "your own design" if bench.uses_design else f"the standard network, hidden sizes {bench.hidden or 0}"
+        ui.label(f"This trains {which}.").classes("foot")
         with row("even"):
             train = button("Train", start, "play_arrow", is_main=True)
             halt = button("Stop", stop, "stop")
@@ -72,7 +76,6 @@ def show(page: Page) -> None:
         status = ui.label().classes("title").props("role=status")
         chart = ui.echart(_axes()).classes("chart")
         outcome = row("outcome")
-    seen: Any = ()
     offer_rate()
     follow()
     ui.timer(0.25, follow)

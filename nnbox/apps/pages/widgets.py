@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import shutil
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -79,7 +80,7 @@ class Picture:
             if file:
                 media = "image/svg+xml" if self._kind == "svg" else "image/png"
                 self._image.props["src"] = f"data:{media};base64,{base64.b64encode(file.read_bytes()).decode()}"
-                file.unlink()
+                shutil.rmtree(file.parent)
             self._image.set_visibility(file is not None)
             self._remark.text = "" if file else " ".join(message.text for message in said)
         self._is_drawing = False
@@ -184,18 +185,17 @@ def upload_button(page: Page, text: str, receive: Callable[[list[Path]], Awaitab
         page.bench.messages.clear()
         folder = page.bench.new_folder()
         paths = [folder / (file.name or "upload") for file in event.files]
-        uploader.reset()
         for file, path in zip(event.files, paths, strict=True):
             await file.save(path)
         await receive(paths)
 
     def complain(text: str) -> None:
-        uploader.reset()
         page.bench.say(Message(text, is_error=True))
 
     uploader = ui.upload(multiple=most > 1, max_total_size=UPLOAD_LIMIT, auto_upload=True, on_multi_upload=save)
     uploader.on_rejected(lambda: complain(f"That is too large. An upload may have up to {LIMIT}."))
     uploader.on("failed", lambda: complain("The upload did not arrive. Try again."), args=[])
+    uploader.on("finish", uploader.reset, args=[])  # or it would refuse the same file a second time
     uploader.style("display: none")
     picker = ui.button(text, icon="upload").props("no-caps outline")
     # The browser opens a file dialog only in direct answer to a click.

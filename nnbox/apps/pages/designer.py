@@ -50,15 +50,15 @@ def show(page: Page) -> None:
         diagram = Picture(page, "Diagram of the network", "svg")
         listing = code().classes("short").props('aria-label="Code"')
         with row("foot"):
-            hint("This code builds the same network in Python.")
+            hint("This code builds the network in Python." + " Training adds scaling to it." * bench.uses_design)
             onward(page, "Train")
     update()
 
 
 def _draw(recipe: Recipe, data: Data | None, file: Path) -> None:
     net = recipe.build()
-    if data:  # a few samples give the sizes
-        net.configure(data.x[:, :1000], data.t[:, :1000], seed=0)
+    if data:
+        net.configure(data.x, data.t, seed=0)
     nn.view(net, file=file)
 
 
@@ -114,8 +114,9 @@ class _Editor:
         design = self._design
         groups = {"bias": 1, "input": len(design.inputs), "layer": len(design.layers), "output": 1}
         with self._matrices.clear():
-            ui.label("Connections").classes("title")
-            hint("Each row is a layer. Tick what it reads, and whether it has a bias and is an output.")
+            with row():
+                ui.label("Connections").classes("title")
+                hint("Each row is a layer. Tick what it reads, and whether it is an output.")
             with ui.element().classes("scroll"), ui.element("table").classes("wiring"):
                 with ui.element("tr"):
                     ui.element("th")
@@ -162,8 +163,9 @@ class _Editor:
             self._update()
 
         with self._delays.clear():
-            ui.label("Delays").classes("title")
-            hint("0 is none, and 1:2 the last two steps. With delays, the samples are one series in time.")
+            with row():
+                ui.label("Delays").classes("title")
+                hint("0 is none; 1:2 is the last two steps. Delays make the samples a series in time.")
             with ui.element().classes("delays"):
                 for link, typed in sorted(design.links.items()):
                     cell, i, j = link
