@@ -76,6 +76,7 @@ class Cell:
     def __init__(self, rows: Any = ()) -> None:
         refuse_set(rows, "The argument of Cell")
         if isinstance(rows, Cell):
+            vars(self)["unprocessed_rows"] = rows.unprocessed_rows
             rows = [[rows[i, j] for j in range(rows.shape[1])] for i in range(rows.shape[0])]
         if not isinstance(rows, list | tuple):
             raise NNBoxError("Cell takes a list of rows, as in Cell([[x1], [x2]]). For a matrix, use con2seq.")
@@ -134,7 +135,9 @@ class Cell:
             return self._get(i, j)
         steps = positions(j, self.shape[1])
         part = Cell.from_signals([], len(steps))
-        for row in map(self._row, positions(i, self.shape[0])):
+        rows = positions(i, self.shape[0])
+        part.unprocessed_rows = tuple(k for k, row in enumerate(rows) if row in self.unprocessed_rows)
+        for row in map(self._row, rows):
             part._rows.append([row[step] for step in steps] if isinstance(row, list) else row[:, list(steps)])
         return part
 
@@ -240,6 +243,8 @@ def cell2mat(X: Any) -> Array:
     array([[1., 2.],
            [3., 4.]])
     """
+    if isinstance(X, list) and X and all(isinstance(part, np.ndarray) and part.ndim == 2 for part in X):
+        X = Cell([[part] for part in X])  # the outputs for a list of inputs
     if not isinstance(X, Cell):
         return matrix(X, "The argument of cell2mat")
     try:

@@ -6,6 +6,7 @@ from typing import NoReturn
 from nnbox.errors import UnknownNameError
 
 _CLUSTER = "scikit-learn's KMeans or the MiniSom package; a network saved by MATLAB opens with nn.loadmat"
+_DATA = "nn.{}_dataset, or save the data in MATLAB and open it with nn.loadmat"
 
 REPLACEMENTS = {
     "gensim": "nn.genFunction or nn.exportONNX",
@@ -48,6 +49,15 @@ REPLACEMENTS = {
     "randtop tritop": '"gridtop" or "hextop"',
     "plotperf": "nn.plotperform",
     "plotes plotep errsurf": "nn.setwb and nn.perform over a grid of weights",
+    "dtansig dlogsig dpurelin": "the formulas 1 - a**2, a * (1 - a) and 1",
+    "initff simuff trainbp trainbpx": "nn.newff, nn.sim and nn.train",
+    "noloop": 'net.output.feedbackMode = "none"',
+    "extendts tapdelay": "nn.preparets",
+    "concur": "np.tile",
+    "nntwarn": 'warnings.simplefilter("ignore", nn.NNBoxWarning)',
+    "house_dataset abalone_dataset building_dataset chemical_dataset engine_dataset": _DATA.format("bodyfat"),
+    "simpleclass_dataset crab_dataset glass_dataset ovarian_dataset thyroid_dataset": _DATA.format("wine"),
+    "maglev_dataset simplenarx_dataset simplenar_dataset simpleseries_dataset": _DATA.format("series"),
     "hintonw hintonwb": "nn.plotwb",
     "plotv plotvec": "matplotlib's quiver or scatter",
     "nncorr": "nn.ploterrcorr or np.correlate",

@@ -1,7 +1,7 @@
 """Named values with MATLAB's dot access: a read-only `Struct`, and the checked `Params` of a function."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,30 @@ def aligned(lines: Mapping[str, str], width: int = 18) -> str:
     indent = " " * (width + 2)
     labelled = (f"{label:>{width}}: {shown}" for label, shown in lines.items())
     return "\n".join(textwrap.fill(line, 100, subsequent_indent=indent, break_on_hyphens=False) for line in labelled)
+
+
+class LiveList(list[Any]):
+    """A list property. Changing it in place, as with `append`, sets the property anew."""
+
+    def __init__(self, items: Iterable[Any], write: Callable[[list[Any]], None]) -> None:
+        super().__init__(items)
+        self._write = write
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def _writing_back(method: Callable[..., Any]) -> Callable[..., Any]:
+    def change(self: LiveList, *args: Any, **kwargs: Any) -> Any:
+        method(changed := list(self), *args, **kwargs)
+        self._write(changed)
+        return method(self, *args, **kwargs)
+
+    return change
+
+
+for _name in "append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "__setitem__", "__delitem__":
+    setattr(LiveList, _name, _writing_back(getattr(list, _name)))
 
 
 class Struct(Mapping[str, Any]):
@@ -168,6 +192,10 @@ class Params(Struct):
     def __getitem__(self, name: str) -> Any:
         value = super().__getitem__(name)
         return list(value) if isinstance(value, tuple) else value
+
+    def __getattr__(self, name: str) -> Any:
+        value = super().__getattr__(name)
+        return LiveList(value, lambda items: self.update({name: items})) if isinstance(value, list) else value
 
     def __copy__(self) -> "Params":
         return self._copy()

@@ -12,6 +12,8 @@ from nnbox import arguments
 from nnbox.errors import NNBoxError, UnknownNameError, suggest
 from nnbox.lacking import LACKING, lacking_error
 
+_OTHER_NAMES = {"relu": "poslin", "sigmoid": "logsig", "logistic": "logsig", "tanh": "tansig", "linear": "purelin"}
+
 Check = Callable[[Any, str], Any]
 
 # A function declares its parameters as keyword-only arguments. These annotations say what each accepts.
@@ -130,7 +132,7 @@ class Registry(Generic[F]):
         if name in LACKING:
             return lacking_error(name)
         other = Registry.kind_of(name)
-        hint = f" It is a {other} function." if other else suggest(name, self._functions)
+        hint = f" It is a {other} function." if other else suggest(_OTHER_NAMES.get(name, name), self._functions)
         own = f" One of your own must first be defined with @nn.{self._decorator}." if self._decorator else ""
         return UnknownNameError(
             f"There is no {self.kind} function {name!r}.{hint} nn.listFunctions({self.kind!r}) lists them.{own}"

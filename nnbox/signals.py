@@ -3,7 +3,7 @@
 Nothing is copied or converted here, so a memory-mapped or integer array stays one until a block of it is used.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -22,11 +22,14 @@ class Signals(NamedTuple):
     steps: int
     samples: int
     form: Form
+    unprocessed_rows: tuple[int, ...] = ()  # see Cell
 
     def like(self, arrays: Sequence[Array]) -> Any:
         """Other signals, in this form."""
         if self.form == "cell":
-            return Cell.from_signals(arrays, self.steps)
+            cell = Cell.from_signals(arrays, self.steps)
+            cell.unprocessed_rows = self.unprocessed_rows
+            return cell
         if self.form == "list":
             return [array[:, 0] for array in arrays]
         return arrays[0][:, 0] if len(arrays) == 1 else np.vstack([array[:, 0] for array in arrays])
@@ -60,12 +63,16 @@ def read(data: Any, name: str, sizes: Sequence[int] | None = None) -> Signals:
         raise NNBoxError(f"The parts of {name} need the same number of samples and time steps, not {shapes}.")
     if not arrays:
         return Signals([], data.shape[1] if form == "cell" else 1, 1, form)
-    return Signals(arrays, arrays[0].shape[1], arrays[0].shape[2], form)
+    return Signals(
+        arrays, arrays[0].shape[1], arrays[0].shape[2], form, data.unprocessed_rows if form == "cell" else ()
+    )
 
 
 def _is_list_of_signals(data: Any, sizes: Sequence[int] | None) -> bool:
     if not isinstance(data, list | tuple) or not data:
         return False
+    if isinstance(data[-1], Mapping):
+        raise NNBoxError("This data is a pair with its settings. Write `xn, settings = nn.mapminmax(x)`, and pass xn.")
     if _depth(data[0]) == 2 or _depth(data[-1]) == 2:
         return True
     # Flat rows are one matrix, unless there is one for each signal and they are arrays or do not stack.
@@ -121,6 +128,8 @@ def _check_rows(array: Array, name: str, size: int, form: Form) -> None:
         fix = f"nnbox takes one sample per column, and these look like samples in rows: pass {name}.T."
     elif rows == 1 and name.startswith(("t", "T")):
         fix = "If these are class numbers, make one-hot targets with nn.ind2vec."
+    elif form == "cell" and name == "x":
+        fix = "nn.preparets arranges a series for a network, with the fed-back targets that an open loop needs."
     else:
         fix = "Give data with one sample per column, or fit the network to this data with nn.configure."
     raise NNBoxError(f"{name} is {rows}x{columns}, but the network expects {counted(size, 'row')}. {fix}")
@@ -166,11 +175,13 @@ def read_error_weights(ew: Any, targets: Signals) -> list[Array] | None:
     if omitted(ew):
         return None
     sizes = [len(array) for array in targets.arrays]
-    weights = read(ew, "ew")
-    arrays = weights.arrays
-    if weights.form == "matrix" and np.ndim(ew) == 1 and weights.samples not in (1, targets.samples):
-        along_time = targets.samples == 1 and weights.samples == targets.steps
-        arrays = [arrays[0].transpose((0, 2, 1) if along_time else (2, 1, 0))]
+    if isinstance(ew, Cell):
+        arrays = ew.signals("ew")
+    else:
+        is_list = isinstance(ew, list | tuple) and (len(ew) == len(sizes) > 1 or _depth(ew[0]) == 2)
+        if is_list and not _depth(ew[0]) and len(ew) == targets.samples:  # as many numbers as samples are a row
+            is_list = False
+        arrays = [_error_weights(part, targets) for part in (ew if is_list else [ew])]
     if len(arrays) == 1 < len(sizes):
         stacked = len(arrays[0]) == sum(sizes)
         arrays = _fitted(arrays, "ew", sizes, "matrix") if stacked else arrays * len(sizes)
@@ -184,6 +195,14 @@ def read_error_weights(ew: Any, targets: Signals) -> list[Array] | None:
     if any(((array < 0) | np.isinf(array)).any() for array in arrays):
         raise NNBoxError("The error weights ew must be finite and at least 0.")
     return spread
+
+
+def _error_weights(ew: Any, targets: Signals) -> Array:
+    """A flat list runs along the samples, or else the time steps, or else the elements: whichever it fits."""
+    array = _signal(ew, "ew", 0)
+    if _depth(ew) != 1 or array.size in (1, targets.samples):
+        return array
+    return array.transpose((0, 2, 1) if targets.samples == 1 and array.size == targets.steps else (2, 1, 0))
 
 
 def _extent(arrays: Sequence[Array]) -> str:

@@ -1,7 +1,7 @@
 """The one random stream, equal to MATLAB's once seeded. numpy's global state is never touched."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,15 +75,31 @@ def _drawn(values: Array, sizes: tuple[Any, ...]) -> Any:
     return values if sizes else values.item()
 
 
-def rng(seed: int | str = "default", generator: str = "twister") -> None:
+class RandomState(NamedTuple):
+    """Where the stream stands."""
+
+    seeded: bool
+    twister: Any
+
+
+def rng(seed: Any = None, generator: str = "twister") -> RandomState | None:
     """Seed the stream, as MATLAB's `rng` does: a whole number, "default" (the same as 0) or "shuffle".
+
+    `state = rng()` only reads where the stream stands, and `rng(state)` goes back there.
 
     >>> nn.rng(0)
     >>> nn.rand(1, 2).round(4)
     array([[0.8147, 0.9058]])
     """
     choice(generator, "The generator", ("twister",))
-    _shared.seed(seed)
+    if seed is None:
+        return RandomState(_shared.seeded, _shared._twister.get_state())
+    if isinstance(seed, RandomState):
+        _shared.seeded = seed.seeded
+        _shared._twister.set_state(seed.twister)
+    else:
+        _shared.seed(seed)
+    return None
 
 
 def rand(*size: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
-from nnbox.api.options import read_options
+from nnbox.api.options import in_any_case, read_options
 from nnbox.arguments import switch
 from nnbox.files import PathLike
 from nnbox.model.configuring import configure_in_place, unconfigure_in_place
@@ -39,6 +39,7 @@ class Network(NetworkState):
     def sim(self, X: Any = None, Xi: Any = None, Ai: Any = None, *, states: Any = False, **options: Any) -> Any:
         """The outputs for inputs X. Calling the network, as in `net(x)`, does the same."""
         if options:
+            X, _, Xi, Ai, _ = in_any_case(Data(X, None, Xi, Ai), options, ("x", "Xi", "Ai"))
             read_options("sim", options)
         return simulate(self, X, Xi, Ai, states is not False and switch(states, "states"))
 
@@ -77,7 +78,7 @@ class Network(NetworkState):
         **options: Any,
     ) -> TrainingRecord:
         """Train in place, and return the record."""
-        data, chosen = Data(X, T, Xi, Ai, EW), read_options("train", options)
+        data, chosen = in_any_case(Data(X, T, Xi, Ai, EW), options, Data._fields), read_options("train", options)
         with client_for(chosen.useParallel) as client:
             watchers = chosen.watchers(self, data, callback)
             return train_in_place(self, data, stream_for(seed), chosen.dtype, watchers, client)

@@ -50,6 +50,8 @@ def vec2ind(vec: Any) -> Any:
     """
     if isinstance(vec, Cell):
         return Cell.from_signals([vec2ind(flat(row)).reshape(1, *row.shape[1:]) * 1.0 for row in vec.signals("vec")])
+    if isinstance(vec, list) and vec and np.ndim(vec[0]) == 2:  # the outputs for a list of inputs
+        return vec2ind(vec[0]) if len(vec) == 1 else [vec2ind(output) for output in vec]
     values = numeric(vec, "vec")
     columns = values[:, None] if values.ndim == 1 else matrix(values, "vec")
     if not len(columns):

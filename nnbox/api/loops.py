@@ -7,13 +7,14 @@ import numpy as np
 
 from nnbox.api.core import Network
 from nnbox.api.verbs import NotANetwork, copy_of
-from nnbox.arguments import Array, given, whole
+from nnbox.arguments import Array, given, omitted, whole
 from nnbox.cells import Cell
 from nnbox.engine.blocks import on_signal
 from nnbox.errors import NNBoxError, warn
 from nnbox.model.feedback import shift_delays
+from nnbox.model.outputs import Output
 from nnbox.model.planning import compiled
-from nnbox.model.ports import Input, Output
+from nnbox.model.ports import Input
 from nnbox.model.states import initial_states
 
 _CLOSED_NAME = " - Closed Loop"
@@ -62,7 +63,7 @@ def closeloop(net: Network, Xf: Any = None, Af: Any = None) -> Any:
     (1, [1, 2])
     """
     net = copy_of(net)
-    states = None if Xf is None and Af is None else _known_states(net, Xf, Af)
+    states = None if omitted(Xf) and omitted(Af) else _known_states(net, Xf, Af)
     for output in _outputs_in(net, "open", "closeloop"):
         port = net.inputs[output.feedbackInput]
         output.feedbackMode = "closed"
@@ -85,7 +86,7 @@ def openloop(net: Network, Xf: Any = None, Af: Any = None) -> Any:
     2
     """
     net = copy_of(net)
-    states = None if Xf is None and Af is None else _known_states(net, Xf, Af)
+    states = None if omitted(Xf) and omitted(Af) else _known_states(net, Xf, Af)
     for output in _outputs_in(net, "closed", "openloop"):
         output.feedbackMode = "open"
         net.name = net.name.removesuffix(_CLOSED_NAME)

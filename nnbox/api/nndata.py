@@ -60,6 +60,8 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
     parts = [read(each, f"Series {k}") for k, each in enumerate(series)]
     if len(sizes := {tuple(map(len, part.arrays)) for part in parts}) != 1:
         raise NNBoxError(f"catsamples needs series whose signals have the same sizes, not {sorted(sizes)}.")
+    if len({part.unprocessed_rows for part in parts}) > 1:
+        raise NNBoxError("Some of these states were prepared before the network was configured. Prepare them anew.")
     steps = max(lengths := [part.steps for part in parts])
     if (pad is None or pad is False) and min(lengths) < steps:
         raise NNBoxError(f'The series have {lengths} steps. Add "pad" to fill the shorter ones up with NaN.')
@@ -97,7 +99,7 @@ def _elementwise(operation: Callable[[Array, Array], Array], a: Any, b: Any) -> 
         with np.errstate(all="ignore"):
             results = [operation(numeric(x, "a").astype(float), y) for x, y in pairs]
     except ValueError:
-        shapes = [dims(x.shape) + " cell" if isinstance(x, Cell) else dims(np.shape(x)) for x in (a, b)]
+        shapes = [" and ".join(dims(array.shape[::2]) for array in x.arrays) for x in (first, second)]
         raise NNBoxError(
             f"a ({shapes[0]}) and b ({shapes[1]}) do not fit: each dimension must match or be 1."
         ) from None

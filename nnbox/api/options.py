@@ -46,6 +46,14 @@ class Options(NamedTuple):
         return watchers + ([] if omitted(callback) else [Callback(callback)])
 
 
+def in_any_case(data: Data, options: dict[str, Any], names: tuple[str, ...]) -> Data:
+    """The data, with arguments such as `ew=` for `EW=` taken out of the options."""
+    fields = {name.lower(): name for name in names}
+    return data._replace(
+        **{fields[name.lower()]: options.pop(name) for name in list(options) if name.lower() in fields}
+    )
+
+
 def read_options(function: str, given: Mapping[str, Any]) -> Options:
     """Names ignore case, as MATLAB's name-value pairs do."""
     own = Options._fields if function == "train" else ()

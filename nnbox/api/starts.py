@@ -9,9 +9,11 @@ import numpy as np
 from nnbox.api.core import Network
 from nnbox.api.verbs import NotANetwork, Trained, copy_of, train
 from nnbox.arguments import omitted, refuse_set, whole, wholes
+from nnbox.cells import Cell
 from nnbox.errors import NNBoxError, counted
 from nnbox.model.initialising import initialise
 from nnbox.model.parts import Layer
+from nnbox.signals import read
 from nnbox.stream import Stream, stream_for
 from nnbox.training.checks import chosen_trainer
 from nnbox.training.cluster import client_for, results_of
@@ -51,6 +53,16 @@ def _with_sizes(net: Network, sizes: Any) -> Network:
     for layer, size in zip(hidden, sizes, strict=True):
         layer.size = size
     return net
+
+
+def _for_any_size(Ai: Any) -> Any:
+    """Layer states with their rows of zeros left empty, which means the same for a layer of any size."""
+    if not isinstance(Ai, Cell):
+        return Ai
+    states = read(Ai, "Ai")
+    return states.like(
+        [row if row.any() or k in Ai.unprocessed_rows else row[:0] for k, row in enumerate(states.arrays)]
+    )
 
 
 def _restarted(net: Network, seed: int) -> Network:
@@ -114,7 +126,7 @@ def trainBest(
     from tqdm import tqdm
 
     refuse_set(hiddenSizes, "hiddenSizes")
-    net, data, stream = copy_of(net), Data(X, T, Xi, Ai, EW), stream_for(seed)
+    net, data, stream = copy_of(net), Data(X, T, Xi, _for_any_size(Ai), EW), stream_for(seed)
     own_sizes = [layer.size for layer in _hidden_layers(net)]
     candidates = [own_sizes] if omitted(hiddenSizes) else hiddenSizes if np.iterable(hiddenSizes) else [hiddenSizes]
     candidates = list(candidates)

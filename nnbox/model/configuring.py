@@ -6,7 +6,7 @@ from typing import Any
 from nnbox.arguments import Array, omitted, wholes
 from nnbox.errors import NNBoxError, NNBoxIndexError
 from nnbox.model.initialising import has_initialiser, initialise
-from nnbox.model.parts import Key
+from nnbox.model.parts import Key, Weight
 from nnbox.model.ports import Port
 from nnbox.model.state import NetworkState
 from nnbox.signals import Signals, check_paired, read
@@ -71,7 +71,13 @@ def configure_if_needed(net: NetworkState, x: Signals, t: Signals, stream: Strea
         return
     unfitted = {port: array for port, array in zip(ports, x.arrays + t.arrays, strict=True) if port._range is None}
     resized = _fit(net, list(unfitted), list(unfitted.values()))
-    never_drawn = {p._key for p in net._adjustables() if has_initialiser(net, p) and not p._value.any()}
+    # Zeros between newly drawn weights would leave the middle of the network dead. Only an added bias may stay 0.
+    never_drawn = {
+        part._key
+        for part in net._adjustables()
+        if not part._value.any()
+        and (isinstance(part, Weight) or part._layer.netInputFcn != "netsum" or has_initialiser(net, part))
+    }
     initialise(net, stream, only=resized | never_drawn, resized=resized)
     net._division = None
 

@@ -16,8 +16,9 @@ from nnbox.functions.netinput import NET_INPUT
 from nnbox.functions.processing import PROCESSING, Pipeline
 from nnbox.functions.transfer import TRANSFER
 from nnbox.functions.weight import WEIGHT
+from nnbox.model.outputs import Output
 from nnbox.model.parts import Adjustable, Key, Layer, Part, Weight, checked_size, read_only
-from nnbox.model.ports import Output, Port
+from nnbox.model.ports import Port
 from nnbox.model.settings import Settings
 from nnbox.model.state import KeptDivision, NetworkState
 from nnbox.params import Params, Struct

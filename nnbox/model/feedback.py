@@ -6,8 +6,9 @@ import numpy as np
 
 from nnbox.arguments import Array
 from nnbox.errors import NNBoxError
+from nnbox.model.outputs import Output
 from nnbox.model.parts import Key, Weight
-from nnbox.model.ports import Input, Output
+from nnbox.model.ports import Input
 
 if TYPE_CHECKING:
     from nnbox.model.state import NetworkState
@@ -112,9 +113,11 @@ def _change_units(net: "NetworkState", weight: Weight, port: Input, output: Outp
             f"{port._path} and {output._path} are scaled differently, and {weight._layer._label} cannot make up "
             "for that, so closing the loop would change its results. Give both the same processFcns and data."
         )
-    if bias and not no_offset:
-        bias._value = bias._value + weight._value @ np.tile(offset, (taps, 1))
-    weight._value, weight._initial = weight._value @ np.kron(np.eye(taps), gain), None
+    for name in "_value", "_initial":
+        if (W := getattr(weight, name)) is not None:
+            setattr(weight, name, W @ np.kron(np.eye(taps), gain))
+            if not no_offset and getattr(bias, name) is not None:
+                setattr(bias, name, getattr(bias, name) + W @ np.tile(offset, (taps, 1)))
 
 
 def shift_delays(net: "NetworkState", steps: int) -> None:

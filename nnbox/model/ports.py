@@ -1,25 +1,25 @@
-"""Inputs and outputs: the sub-objects where data meets the network, and is processed on the way."""
+"""Ports: where data meets the network and is processed on the way. An input is the plain kind."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from nnbox.arguments import Array, choice, matrix, omitted, refuse_set, text, whole
+from nnbox.arguments import Array, matrix, omitted, refuse_set, text
 from nnbox.engine.blocks import flat
 from nnbox.errors import NNBoxError, dims, warn
 from nnbox.functions.processing import PROCESSING, Pipeline, row_ranges
-from nnbox.functions.transfer import TRANSFER
-from nnbox.model.parts import Key, Layer, Part, checked_size, read_only
-from nnbox.model.settings import LiveList, Setting, fields_of
-from nnbox.params import Params, Struct
+from nnbox.model.parts import Part, checked_size, read_only
+from nnbox.model.settings import Setting, fields_of
+from nnbox.params import LiveList, Params, Struct
 from nnbox.registry import Registry
 from nnbox.signals import read
 
 if TYPE_CHECKING:
+    from nnbox.model.outputs import Output
     from nnbox.model.state import NetworkState
-
-_DEFAULT_SCALE = (-1.0, 1.0)
 
 
 def function_names(registry: Registry[Any], value: Any, label: str) -> tuple[str, ...]:
@@ -33,6 +33,11 @@ def function_names(registry: Registry[Any], value: Any, label: str) -> tuple[str
 
 def _unbounded(size: int) -> Array:
     return read_only(np.tile([-np.inf, np.inf], (size, 1)))
+
+
+def _made_by(settings: Struct, parameters: Params) -> bool:
+    same_values = all(np.array_equal(settings.get(name), value) for name, value in parameters.items())
+    return settings.name == parameters._function and same_values
 
 
 class Port(Part):
@@ -77,7 +82,13 @@ class Port(Part):
                 f"This is {dims(ranges.shape)}{', with a min above its max' * (ranges.shape[1] == 2)}."
             )
         self._example = None
-        self._fit_to_range(ranges)
+        # A range has no unknown values, so it serves for fixunknowns too.
+        if needy := [name for name in self._needing_data(0) if name != "fixunknowns"]:
+            warn(f"{needy[0]} cannot be fitted to a range, so {self._path} is not processed. Use nn.configure.")
+            self._forget()
+            self._resize(len(ranges))
+        else:
+            self._fit(ranges)
 
     @property
     def processedSize(self) -> int:
@@ -92,17 +103,30 @@ class Port(Part):
     @property
     def processSettings(self) -> list[Struct]:
         """It follows the data given to configure: what each of processFcns has fitted."""
-        return list(self._pipeline.settings) or [Struct() for _ in self._process]
+        # Copies of the network share these arrays.
+        shown = [
+            Struct({name: read_only(v.view()) if isinstance(v, np.ndarray) else v for name, v in settings.items()})
+            for settings in self._pipeline.settings
+        ]
+        return shown or [Struct() for _ in self._process]
 
     @property
     def processFcns(self) -> list[str]:
         """The processing functions, applied to inputs in this order and reversed on outputs."""
-        return LiveList((each._function for each in self._process), partial(setattr, self, "processFcns"))
+        return LiveList((each._function for each in self._process), self._edit_process_list)
 
     @processFcns.setter
     def processFcns(self, value: Any) -> None:
+        self._set_process_list(value, {})
+
+    def _edit_process_list(self, names: list[str]) -> None:
+        """Unlike assigning a new list, editing it keeps the parameters of the steps that stay."""
+        with self._editing():
+            self._set_process_list(names, {each._function: each for each in self._process})
+
+    def _set_process_list(self, value: Any, kept: dict[str, Params]) -> None:
         names = function_names(PROCESSING, value, f"{self._path}.processFcns")
-        self._process = tuple(Params(PROCESSING, name)._copy(self._params_changed) for name in names)
+        self._process = tuple(kept.get(name, Params(PROCESSING, name))._copy(self._params_changed) for name in names)
         self._refit()
 
     @property
@@ -136,32 +160,32 @@ class Port(Part):
     def _forget(self) -> None:
         self._pipeline, self._range, self._processed_range, self._example = Pipeline(()), None, None, None
 
+    def _needing_data(self, first: int) -> list[str]:
+        return [name for name in self.processFcns[first:] if not PROCESSING[name].fits_on_range]
+
     def _refit(self) -> None:
+        """After a change of the processing: fit what changed, from the example or else from the range."""
         if self._example is not None:
             self._fit(self._example)
-        elif self._range is not None:
-            self._fit_to_range(self._range)
-
-    def _fit_to_range(self, ranges: Array) -> None:
-        if needy := [name for name in self.processFcns if not PROCESSING[name].fits_on_range]:
-            if not np.isfinite(ranges).all():
-                self._forget()
-                self._resize(len(ranges))
-                return
-            if needy != ["fixunknowns"] or self._has_unknowns:
-                warn(f"{needy[0]} of {self._path} is fitted to the range alone. nn.configure fits it to data.")
-        self._fit(ranges)
-
-    @property
-    def _has_unknowns(self) -> bool:
-        return any(each.name == "fixunknowns" and not each.no_change for each in self._pipeline.settings)
+            return
+        if self._range is None:
+            return
+        # The range that comes out of a rotation cannot be told from the range that goes in.
+        pairs = zip(self._pipeline.settings, self._process, strict=False)
+        kept = [old for old, _ in takewhile(lambda pair: _made_by(*pair) and pair[0].name != "processpca", pairs)]
+        if needy := self._needing_data(len(kept)):
+            warn(f"{' and '.join(needy)} must be fitted to data, so {self._path} has size 0 until configure or train.")
+            self._forget()
+            self._resize(0)
+        else:
+            self._fit(np.column_stack([self._range, np.full(self.size, np.nan)]), kept)
 
     def _configure(self, signal: Array) -> None:
         self._example = None
         self._fit(flat(signal))
 
-    def _fit(self, data: Array) -> None:
-        """Fit each step to what the steps before it make of the data."""
+    def _fit(self, data: Array, kept: Sequence[Struct] = ()) -> None:
+        """Fit each step after the `kept` ones to what the steps before it make of the data."""
         functions = [PROCESSING[name] for name in self.processFcns]
         ranges = raw_ranges = row_ranges(data)
         settings = []
@@ -169,11 +193,11 @@ class Port(Part):
             # Where ranges are all that the remaining steps need, the data is never copied.
             if all(later.fits_on_range for later in functions[k:]):
                 data = ranges
-            settings.append(function.run(data, **self._fitting_parameters(k)))
+            settings.append(kept[k] if k < len(kept) else self._fit_step(k, data))
             if not settings[-1].yrows:
                 raise NNBoxError(
-                    f"{function.name} would remove every row of {self._path}. Configure on data with several "
-                    f"different samples, one in each column, or set {self._path}.processFcns = []."
+                    f"{function.name} would remove every row of {self._path}. Give several different samples, "
+                    "one in each column (for samples in rows, pass x.T and t.T), or leave it out of processFcns."
                 )
             if not settings[-1].no_change:
                 data = Pipeline(settings[-1:]).apply(data)
@@ -184,8 +208,9 @@ class Port(Part):
         )
         self._resize(len(ranges))
 
-    def _fitting_parameters(self, k: int) -> dict[str, Any]:
-        return PROCESSING[self._process[k]._function].keywords(self._process[k])
+    def _fit_step(self, k: int, data: Array) -> Struct:
+        function = PROCESSING[self._process[k]._function]
+        return function.run(data, **function.keywords(self._process[k]))
 
     def _take_processing(self, other: "Port") -> None:
         self._process = tuple(each._copy(self._params_changed) for each in other._process)
@@ -197,14 +222,14 @@ class Port(Part):
         return twin
 
 
-_PROCESSING_SHOWN = ("processFcns", "processParams", "processSettings", "processedRange", "processedSize")
+PROCESSING_SHOWN = ("processFcns", "processParams", "processSettings", "processedRange", "processedSize")
 
 
 class Input(Port):
     """`net.inputs[j]`: one input vector, and how it is processed before the weights see it."""
 
     _title = "Neural Network Input"
-    _shown = ("name", "feedbackOutput", *_PROCESSING_SHOWN, "range", "size", "userdata")
+    _shown = ("name", "feedbackOutput", *PROCESSING_SHOWN, "range", "size", "userdata")
     _size = 0
 
     name = Setting[str]("Input", text)
@@ -225,86 +250,3 @@ class Input(Port):
     def feedbackOutput(self) -> int | None:
         """It follows an output's feedbackInput: the layer whose target this input repeats in an open loop."""
         return output._index if (output := self._feedback_from) else None
-
-
-class Output(Port):
-    """`net.outputs[i]`: the output of layer i, and how it is taken back to the units of the targets."""
-
-    _title = "Neural Network Output"
-    _shown = ("name", "feedbackInput", "feedbackDelay", "feedbackMode", *_PROCESSING_SHOWN, "range", "size", "userdata")
-    _feedback_input: int | None = None
-    _is_closed = False
-    # In a closed loop: the number that the feedback input had, and the layers that it fed.
-    _closed_from: tuple[int, tuple[int, ...]] | None = None
-    _scaled_for = _DEFAULT_SCALE
-
-    name = Setting[str]("Output", text)
-    feedbackDelay = Setting[int](0, partial(whole, low=-np.inf))
-    exampleOutput = property(Port._get_example, Port._set_example)
-
-    @property
-    def _layer(self) -> Layer:
-        return self._net._parts[Key("layers", self._index)]
-
-    @property
-    def _unfitted_size(self) -> int:
-        return self._layer.size
-
-    def _resize(self, size: int) -> None:
-        layer = self._layer
-        if size != layer.size:
-            vars(layer)["dimensions"] = (size,)
-
-    def _fit(self, data: Array) -> None:
-        if self._layer._follows_classes:
-            Layer._settings["transferFcn"].restore(self._layer, "logsig" if len(data) == 1 else "softmax")
-        self._scaled_for = self._reachable
-        super()._fit(data)
-
-    @property
-    def _reachable(self) -> tuple[float, float]:
-        """The range that the default scaling maps targets to: the layer's own, where that is bounded."""
-        name = self._layer.transferFcn
-        return TRANSFER[name].range if name in TRANSFER and np.isfinite(TRANSFER[name].range).all() else _DEFAULT_SCALE
-
-    @property
-    def _has_default_scaling(self) -> bool:
-        return self.processFcns[-1:] == ["mapminmax"] and not self._process[-1]._changed_by_user()
-
-    def _fitting_parameters(self, k: int) -> dict[str, Any]:
-        if k == len(self._process) - 1 and self._has_default_scaling:
-            return dict(zip(("ymin", "ymax"), self._reachable, strict=True))
-        return super()._fitting_parameters(k)
-
-    def _follow(self) -> None:
-        if self._feedback_input is not None and self._feedback_input >= self._net.numInputs:
-            self._feedback_input = None
-        if self.processedSize != self._layer.size:
-            self._forget()
-        if self._pipeline.settings and self._has_default_scaling and self._scaled_for != self._reachable:
-            *earlier, last = self._pipeline.settings
-            ranges = np.hstack([last.xmin, last.xmax])
-            last = PROCESSING["mapminmax"].run(ranges, **self._fitting_parameters(len(earlier)))
-            self._pipeline, self._scaled_for = Pipeline([*earlier, last]), self._reachable
-            self._processed_range = read_only(Pipeline([last]).apply(ranges))
-
-    @property
-    def feedbackInput(self) -> int | None:
-        """The input that repeats this output's target in an open loop."""
-        return self._feedback_input
-
-    @feedbackInput.setter
-    def feedbackInput(self, value: Any) -> None:
-        with self._net._editing():
-            last = self._net.numInputs - 1
-            self._feedback_input = None if omitted(value) else whole(value, f"{self._path}.feedbackInput", 0, last)
-            self._is_closed, self._closed_from = False, None
-
-    @property
-    def feedbackMode(self) -> str:
-        """Whether the output is fed back: "none", "open" (through an input) or "closed" (inside the network)."""
-        return "closed" if self._is_closed else "none" if self._feedback_input is None else "open"
-
-    @feedbackMode.setter
-    def feedbackMode(self, value: str) -> None:
-        self._net._set_feedback(self, choice(value, f"{self._path}.feedbackMode", ("none", "open", "closed")))

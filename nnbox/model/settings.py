@@ -1,40 +1,16 @@
 """Checked properties: the base of the network and of each of its sub-objects."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from nnbox.arguments import omitted
 from nnbox.errors import NNBoxError, UnknownNameError, suggest
-from nnbox.params import Params, aligned, brief
+from nnbox.params import LiveList, Params, aligned, brief
 from nnbox.registry import Check, Registry
 
 T = TypeVar("T")
-
-
-class LiveList(list[Any]):
-    """A list property. Changing it in place, as with `append`, sets the property anew."""
-
-    def __init__(self, items: Iterable[Any], write: Callable[[list[Any]], None]) -> None:
-        super().__init__(items)
-        self._write = write
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
-
-
-def _writing_back(method: Callable[..., Any]) -> Callable[..., Any]:
-    def change(self: LiveList, *args: Any, **kwargs: Any) -> Any:
-        method(changed := list(self), *args, **kwargs)
-        self._write(changed)
-        return method(self, *args, **kwargs)
-
-    return change
-
-
-for _name in "append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "__setitem__", "__delitem__":
-    setattr(LiveList, _name, _writing_back(getattr(list, _name)))
 
 
 class UserData(dict[str, Any]):

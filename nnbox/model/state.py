@@ -14,8 +14,9 @@ from nnbox.functions.choices import ADAPT, DERIVATIVE, INIT_NETWORK, PLOT
 from nnbox.functions.division import DIVISION, Division
 from nnbox.functions.performance import PERFORMANCE
 from nnbox.model import feedback
+from nnbox.model.outputs import Output
 from nnbox.model.parts import Adjustable, Bias, Key, Layer, Part, Weight
-from nnbox.model.ports import Input, Output, function_names
+from nnbox.model.ports import Input, function_names
 from nnbox.model.settings import FunctionSetting, ParamsSetting, Setting, Settings
 from nnbox.model.summary import summary
 from nnbox.model.views import CONNECTIONS, Absent, Connections, cell_view, connection_matrix
@@ -126,6 +127,8 @@ class NetworkState(Settings):
     inputWeights, layerWeights = _cell_of_parts("inputWeights"), _cell_of_parts("layerWeights")
     IW, LW, b = _cell_of_values("IW"), _cell_of_values("LW"), _cell_of_values("b")
     efficiency, gradientFcn = _without_effect("efficiency", None), _without_effect("gradientFcn", "")
+
+    targetConnect = property(lambda net: net.outputConnect, _without_effect("targetConnect", None).fset)
 
     def __init__(
         self,

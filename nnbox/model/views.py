@@ -67,6 +67,11 @@ def _why_absent(net: "NetworkState", key: Key) -> str:
 class Several(list[Part]):
     """A slice of sub-objects. Setting a property sets it on each, like MATLAB's `net.layers{:}.initFcn = ...`."""
 
+    def __getattr__(self, name: str) -> list[Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return [getattr(part, name) for part in self]
+
     def __setattr__(self, name: str, value: Any) -> None:
         if self:
             with self[0]._net._all_or_nothing():
@@ -92,8 +97,14 @@ class _NetworkCell(Cell):
         raise UnknownNameError(f"{self._name} is a cell. Index it first: {self._name}[0].{name}, or [:] for all.")
 
 
+def _round_brackets(view: Any, *indices: Any) -> None:
+    raise NNBoxError(f"{view._name} takes square brackets and counts from 0, as in {view._name}[0].")
+
+
 class PartCell(_NetworkCell):
     """`net.layers`, `net.inputWeights` and the other cells of sub-objects."""
+
+    __call__ = _round_brackets
 
     def _get(self, i: int, j: int) -> Any:
         key = Key(self._cell, i, j)
@@ -117,6 +128,8 @@ class PartCell(_NetworkCell):
 
 class ValueCell(_NetworkCell):
     """`net.IW`, `net.LW` or `net.b`. Entries are the network's own arrays, and may be edited in place."""
+
+    __call__ = _round_brackets
 
     def _get(self, i: int, j: int) -> Array:
         part = self._net._parts.get(Key(self._cell, i, j))
@@ -163,6 +176,8 @@ def connection_matrix(value: Any, shape: Shape, label: str) -> Array:
 
 class Connections(NDArrayOperatorsMixin):
     """A connection matrix. It reads like a boolean array, and editing it rewires the network at once."""
+
+    __call__ = _round_brackets
 
     def __init__(self, net: "NetworkState", cell: str) -> None:
         self._net, self._cell, self._name = net, cell, f"net.{CONNECTIONS[cell]}"

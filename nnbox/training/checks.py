@@ -1,11 +1,15 @@
 """Setups that would train to nothing, or never finish, refused before training starts."""
 
+from itertools import groupby
+
 import numpy as np
 
+from nnbox.arguments import Array
 from nnbox.engine.blocks import flat
 from nnbox.errors import NNBoxError, warn
 from nnbox.functions.performance import PERFORMANCE
 from nnbox.functions.processing import row_ranges
+from nnbox.model.parts import Weight
 from nnbox.model.state import NetworkState
 from nnbox.optim.problem import TRAINERS, Trainer
 from nnbox.signals import Signals
@@ -29,7 +33,7 @@ def chosen_trainer(net: NetworkState) -> Trainer:
         net.performFcn, net.performParam = "mse", shared
     if trainer.name == "trainbr" and net.performParam.get("regularization"):
         warn("trainbr chooses its own regularization, so performParam.regularization is now 0.")
-        net.performParam["regularization"] = 0
+        net.performParam = {"regularization": 0}
     return trainer
 
 
@@ -37,13 +41,8 @@ def check_targets(net: NetworkState, t: Signals) -> None:
     for port, targets in zip(net._outputs, t.arrays, strict=True):
         layer = port._layer
         is_softmax, is_crossentropy = layer.transferFcn == "softmax", net.performFcn == "crossentropy"
-        if len(targets) == 1 and (is_softmax or is_crossentropy or layer._follows_classes):
-            ((low, high),) = row_ranges(flat(targets))
-            if (low < 0 or high > 1) and not np.nanmax(abs(targets % 1)):
-                raise NNBoxError(
-                    f"The targets are one row of class numbers, from {low:g} to {high:g}, but a classifier needs "
-                    "a row for each class. Make them one-hot with nn.ind2vec(labels), counting classes from 0."
-                )
+        if is_softmax or is_crossentropy or layer._follows_classes:
+            _check_classes(flat(targets), is_crossentropy)
         if is_softmax and layer.size == 1:
             raise NNBoxError(
                 f"{layer._label} is softmax over one neuron, whose output is always 1. For two classes in one row, "
@@ -56,10 +55,33 @@ def check_targets(net: NetworkState, t: Signals) -> None:
             )
 
 
+def _check_classes(targets: Array, is_crossentropy: bool) -> None:
+    ((low, high),) = row_ranges(row_ranges(targets).reshape(1, -1))
+    if not (low < 0 or high > 1):
+        return
+    if len(targets) == 1 and low >= 0 and not np.nanmax(targets % 1):
+        raise NNBoxError(
+            f"The targets are one row of class numbers, from {low:g} to {high:g}, but a classifier needs a row for "
+            "each class. Make them one-hot with nn.ind2vec(labels), counting classes from 0."
+        )
+    if is_crossentropy:
+        raise NNBoxError(
+            f"crossentropy needs targets from 0 to 1, not from {low:g} to {high:g}. For classes coded as -1 and 1, "
+            "pass (t + 1) / 2; for class numbers, nn.ind2vec(labels); to fit a function, use nn.fitnet."
+        )
+
+
 def check_weights(net: NetworkState) -> None:
     for part in net._adjustables():
         if not np.isfinite(part._value).all():
             raise NNBoxError(f"{part._name} holds NaN or Inf. Set it anew, or start again with nn.init(net).")
+    for _, group in groupby((p for p in net._adjustables() if isinstance(p, Weight)), key=lambda part: part._index):
+        weights = list(group)
+        if not any(np.any(weight._learn) or weight._value.any() or weight.weightFcn != "dotprod" for weight in weights):
+            warn(
+                f"All weights into {weights[0]._layer._label} are frozen at 0, so nothing gets through it. "
+                "Give them values, or call nn.init before setting learn = False."
+            )
 
 
 def affordable_threads(trainer: Trainer, weights: int, errors: int) -> int:

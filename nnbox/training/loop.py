@@ -16,6 +16,7 @@ from nnbox.training.record import TrainingRecord
 USER_STOP = "User stop."
 VALIDATION_STOP = "Validation stop."
 DIVERGED = "Performance is not finite."
+_BLOWN_UP = 1e6
 _STATE_ORDER = ("epoch", "time", "perf", "vperf", "tperf", "mu", "gradient", "gamk", "ssX", "val_fail")
 Row = dict[str, float]
 
@@ -141,7 +142,12 @@ class Loop:
     @property
     def best(self) -> _Epoch:
         """The epoch whose weights are the result."""
-        return self._last if self._returns_last and self.stop not in (VALIDATION_STOP, DIVERGED) else self._best
+        return self._last if self._returns_last and self.stop != VALIDATION_STOP and not self.diverged else self._best
+
+    @property
+    def diverged(self) -> bool:
+        """A run can end long before its growing performance overflows."""
+        return self.stop == DIVERGED or self._last.row["perf"] > _BLOWN_UP * abs(self._rows[0]["perf"])
 
     def _stop_reason(self, row: Row, step: Step) -> str:
         limits = self._limits

@@ -24,7 +24,7 @@ from nnbox.training.checks import affordable_threads, chosen_trainer
 from nnbox.training.cluster import Shards
 from nnbox.training.dividing import divide, divided_extent, subset_masks
 from nnbox.training.layout import Examples
-from nnbox.training.loop import DIVERGED, Loop, Watcher
+from nnbox.training.loop import Loop, Watcher
 from nnbox.training.objective import FreeWeights, Objective
 from nnbox.training.readying import Data, job_for, made_ready
 from nnbox.training.record import TrainingRecord
@@ -126,7 +126,7 @@ def train_in_place(
             free.store(loop.best.w, net)
     if loop.was_cut_short:
         warn(f"Training ended early, and kept epoch {result.epoch}. {loop.stop}")
-    if loop.stop == DIVERGED:
+    if loop.diverged:
         warn(_divergence_advice(trainer, job, loop.record()))
     return loop.record()
 
@@ -136,6 +136,7 @@ def _divergence_advice(trainer: Trainer, job: Job, tr: TrainingRecord) -> str:
         cause = "The feedback loop blows up: train it open first, use shorter series, or bound its output."
     elif tr.num_epochs and ("lr" in trainer.parameters or trainer.kind == "rules"):
         cause = "The learning rate is probably too large: lower lr, and scale the inputs and targets."
+        cause += " nn.maxlinlr gives a linear layer's limit." * (trainer.name == "trainb")
     else:
         cause = "Scale the inputs and targets, and check for a division by 0 in netinv or normprod."
-    return f"The performance is not finite at epoch {tr.num_epochs}, so training kept epoch {tr.best_epoch}. {cause}"
+    return f"The performance diverged by epoch {tr.num_epochs}, so training kept epoch {tr.best_epoch}. {cause}"

@@ -33,7 +33,9 @@ class Job(NamedTuple):
     @property
     def columns(self) -> int:
         """Of a block, or 0 to leave that to the engine. With a Jacobian, a smaller block is worth a thread."""
-        return 1024 * self.is_squares
+        # Each series in a block carries the sensitivities of its feedback loops.
+        looped = sum(layer.size for stage in self.run.plan.stages if stage.loop for layer in stage.layers)
+        return max(1024 // max(looped, 1), 1) * self.is_squares
 
 
 class Sums(Protocol):

@@ -124,8 +124,10 @@ def test_trainr_visits_every_sample_in_a_seeded_order():
 def test_maxlinlr_is_the_edge_of_stability():
     x, t = curve()
     rate = nn.maxlinlr(x, "bias")
-    stable, unstable = (nn.train(quiet(nn.linearlayer(0, f * rate), epochs=60), x, t).tr.perf for f in (1, 2.2))
-    assert (np.diff(stable) <= 1e-12).all() and unstable[-1] > 100 * unstable[0]
+    assert (np.diff(nn.train(quiet(nn.linearlayer(0, rate), epochs=60), x, t).tr.perf) <= 1e-12).all()
+    with pytest.warns(nn.NNBoxWarning, match="diverged.*maxlinlr"):
+        net, tr = nn.train(quiet(nn.linearlayer(0, 2.2 * rate), epochs=60), x, t)
+    assert np.isfinite(tr.perf).all() and nn.perform(net, t, net(x)) == pytest.approx(tr.perf.min())
 
 
 def test_rules_that_cannot_work_are_explained():

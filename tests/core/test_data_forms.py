@@ -50,6 +50,8 @@ def test_error_weights_broadcast_over_samples_elements_steps_and_outputs(two_by_
     Y = nn.gmultiply(T, 0)
     for ew, total in ([1, 2, 3], 36), (nn.Cell([[0, 5]]), 45), (nn.Cell([[1], [0]]), 6), ([[1], [2], [4]], 42), (2, 36):
         assert nn.perform(net, T, Y, ew) == pytest.approx(total / 18)
+    for each_output in [2, 0.5], [2 * np.ones(3), np.full(3, 0.5)], nn.Cell([[2 * np.ones(3)], [0.5]]):
+        assert nn.perform(net, T, Y, each_output) == pytest.approx(1)
     with pytest.raises(nn.NNBoxError, match="do not fit"):
         nn.perform(net, T, Y, np.ones((1, 5)))
     with pytest.raises(nn.NNBoxError, match="at least 0"):
@@ -165,6 +167,14 @@ def test_the_stream_is_matlabs_and_leaves_numpys_alone():
         (2, 3),
     ]
     assert set(nn.randi(3, 1, 200)[0]) == {0, 1, 2} and set(nn.randi([1, 3], 1, 200)[0]) == {1, 2, 3}
+
+
+def test_rng_alone_reads_the_state():
+    nn.rand(3)
+    state = nn.rng()
+    first = nn.rand()
+    nn.rng(state)
+    assert nn.rand() == first == np.random.RandomState(5489).random_sample(10)[9]
 
 
 def test_a_seed_makes_a_private_stream():

@@ -22,6 +22,32 @@ def test_train_wakes_hidden_layers_that_are_all_zero():
     assert tr.best_perf < 0.01
 
 
+def test_an_unconfigured_network_gets_no_dead_middle():
+    net = bare(6, 6, epochs=100)
+    net.layers[1].transferFcn = "radbas"  # flat at 0, so zeros would never move
+    assert nn.train(net, *curve()).tr.best_perf < 0.01
+
+
+def test_weights_frozen_at_zero_are_pointed_out():
+    net = nn.configure(bare(3, epochs=1), *curve())
+    net.inputWeights[0].learn = False
+    with pytest.warns(nn.NNBoxWarning, match="frozen at 0"):
+        net.init().train(*curve())
+
+
+def test_softmax_outputs_stay_probabilities():
+    x, _ = curve()
+    net, _ = nn.train(quiet(nn.patternnet(3), epochs=5), x, nn.softmax(np.vstack([x, -x[:1]])))
+    assert_allclose(net(x).sum(axis=0), 1)
+
+
+def test_crossentropy_refuses_targets_that_would_make_it_negative():
+    x, t = nn.iris_dataset()
+    for targets in 2 * t - 1, 2 * t[:1] - 1, x[:1]:
+        with pytest.raises(nn.NNBoxError, match="from 0 to 1"):
+            nn.train(quiet(nn.patternnet(3)), x, targets)
+
+
 def test_an_explicit_initzero_is_respected():
     net = bare(3, epochs=3)
     net.inputWeights[0].initFcn = net.layerWeights[1].initFcn = net.biases[0].initFcn = "initzero"

@@ -108,6 +108,30 @@ def test_sizes_follow_dimensions_ranges_and_examples():
     assert net.layers[1].size == 2
 
 
+def test_a_change_of_the_processing_refits_only_what_changed():
+    x, t = nn.bodyfat_dataset()
+    x[0, 0] = np.nan
+    net = quiet(nn.newff(x, t, 3), epochs=0)
+    kept = net.IW[0]
+    net.input.processParams[2].ymin = 0
+    net.input.processFcns.append("removerows")
+    assert net.IW[0] is kept
+    assert_array_equal(net.input.processedRange.round(12), [[0, 1]] * 14)
+    with pytest.raises(ValueError, match="read-only"):
+        net.input.processSettings[2].gain[0] = 5
+    with pytest.warns(nn.NNBoxWarning, match="fitted to data"):
+        net.input.processFcns = ["fixunknowns", "mapstd", "processpca"]
+    net.train(x, t)
+    assert net.input.processedSize == 14 and net.input.processSettings[1].xmean[2] == pytest.approx(x[1].mean())
+
+
+def test_a_list_among_the_parameters_can_be_edited_in_place():
+    net = nn.fitnet()
+    net.divideFcn = "divideind"
+    net.divideParam.trainInd.extend([3, 4])
+    assert net.divideParam["trainInd"] == [3, 4] and net.layers[:].size == [10, 0]
+
+
 def test_processing_that_was_never_fitted_is_the_identity():
     net, (x, t) = quiet(nn.feedforwardnet(3), epochs=1), curve()
     net.inputs[0].size, net.layers[1].size = 2, 1
@@ -255,6 +279,9 @@ MISTAKES = {
     "net.configure(np.eye(5), np.ones((1, 5)))": "remove every row",
     "nn.init(3)": "must be a network",
     "nn.feedforwardnett": "Did you mean 'feedforwardnet'",
+    "net.layers[0].transferFcn = 'relu'": "poslin",
+    "net.IW(1, 1)": "square brackets",
+    "net(nn.mapminmax([[1, 2], [3, 4]]))": "xn, settings =",
     "nn.srchbac": "in quotes",
     "net.train([1, 2], [1], 'useGPU', 'yes')": "keywords here",
     "nn.perform(net, [[1, 2, 3]], [[1], [2], [3]])": "t is 1x3 but y is 3x1",

@@ -59,6 +59,7 @@ def test_opening_a_closed_loop_gives_the_network_back(case):
     reopened = nn.openloop(nn.closeloop(net))
     assert (reopened.name, reopened.inputs[1].feedbackOutput) == (net.name, net.numLayers - 1)
     assert_same_where_both_exist(outputs(reopened, x, t), outputs(net, x, t))
+    assert_same_where_both_exist(outputs(nn.revert(reopened), x, t), outputs(nn.revert(net), x, t))
 
 
 @given(narx_cases())
@@ -107,7 +108,7 @@ def test_a_closed_network_prepared_before_it_is_configured_gets_scaled_states():
     net = quiet(nn.narxnet([1], [1, 2], 3, "closed"), epochs=0)
     net.divideFcn = ""
     Xs, Xi, Ai, Ts = nn.preparets(net, X, {}, T)
-    net, tr = nn.train(net, Xs, Ts, Xi, Ai)
+    net, tr = nn.train(net, Xs, Ts, Xi, nn.getsamples(nn.catsamples(Ai[:, :], nn.Cell(Ai)), 1))
     assert tr.perf[0] == pytest.approx(nn.perform(net, Ts, net(Xs, Xi, nn.preparets(net, X, {}, T).Ai)))
 
 
@@ -132,6 +133,12 @@ def test_networks_without_feedback_forecast_from_their_inputs(net):
     net = nn.configure(net, X, T)
     Xs, Xi, Ai, _ = nn.preparets(net, X, T)
     assert_allclose(nn.forecast(net, x=X[:, :7], xFuture=X[:, 7:]), mat(net(Xs, Xi, Ai))[:, -3:])
+
+
+def test_train_best_resizes_recurrent_layers():
+    net = quiet(nn.layrecnet([1], 3), epochs=1)
+    Xs, Xi, Ai, Ts = nn.preparets(net, nn.rand(1, 30), nn.rand(1, 30))
+    assert len(nn.trainBest(net, Xs, Ts, Xi, Ai, starts=1, hiddenSizes=[2, 4]).runs) == 2
 
 
 def test_series_of_unequal_length_train_together():

@@ -143,6 +143,14 @@ def test_ctrl_c_returns_the_best_so_far():
     assert nn.perform(net, t, net(x)) == pytest.approx(tr.perf.min())
 
 
+def test_a_refused_run_keeps_the_settings():
+    net = quiet(nn.fitnet(3, "trainbr"))
+    net.performParam.regularization = 0.3
+    with pytest.warns(nn.NNBoxWarning), pytest.raises(nn.NNBoxError):
+        net.train(x=[1, 2, 3], t=[1, 2])
+    assert net.performParam.regularization == 0.3
+
+
 def test_a_failed_run_leaves_the_network_as_it_was():
     net = quiet(nn.fitnet(3))
     with pytest.raises(ZeroDivisionError):
