@@ -283,15 +283,16 @@ net, tr = nn.train(net, x, t)  # MATLAB: [net, tr] = train(net, x, t)
 nn.nntraintool("plottrainstate")
 
 # %% [markdown]
-# The **error histogram** counts target minus output. Most errors are near 0. Those near 1 and -1 are outputs that were
-# sure, and wrong.
+# The **error histogram** counts target minus output. Nearly all errors are close to 0. The rare ones near 1 and -1,
+# whose bars may be too low to see, are outputs that were sure, and wrong.
 
 # %%
 nn.nntraintool("ploterrhist")
 
 # %% [markdown]
 # The **confusion matrix** has a column for each true digit and a row for each answer, so the diagonal is right and
-# all else is wrong. Which two digits does your network mix up most?
+# all else is wrong. There is one for each of `dividerand`'s three sets, and one for all. Which two digits does your
+# network mix up most?
 
 # %%
 nn.nntraintool("plotconfusion")

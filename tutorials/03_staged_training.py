@@ -218,7 +218,7 @@ print(listing.head(8).to_string())
 # ### Task
 #
 # Find the first held-out row that is misread, and paint its image from its 784 values. Was the network sure of its
-# wrong answer, or torn between two?
+# wrong answer, torn between two, or at a loss?
 
 # %%
 # Try it here before you read on.

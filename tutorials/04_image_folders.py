@@ -198,6 +198,9 @@ print("epochs:", net.trainParam.epochs, " goal:", net.trainParam.goal)
 #
 # Rprop needs no learning rate, because each weight has a step size of its own. While a weight's slope keeps its sign,
 # the step grows. When the sign flips, the weight has jumped over a minimum, and the step is halved.
+#
+# A `newff` network divides what it is given once more, and uses a part to decide when to stop. The plot's "Test" curve
+# belongs to that division, and not to our 500 images.
 
 # %%
 net.trainParam.showWindow = False

@@ -64,7 +64,7 @@ print(f"x: {x.shape}, from {x.min():.0f} to {x.max():.0f}.  x_test: {x_test.shap
 # %% [markdown]
 # ## The network
 #
-# In Flux it is `Chain(Dense(784, 15, elu), Dense(15, 10, sigmoid), softmax)`.
+# In Flux's notation it is `Chain(Dense(784, 15, elu), Dense(15, 10, sigmoid), softmax)`.
 #
 # - `elu` passes positive values unchanged, and bends negative ones smoothly towards -1.
 # - `sigmoid` is our `logsig`.
@@ -112,7 +112,8 @@ print(start.IW[0, 0].size + start.b[0].size + start.LW[1, 0].size + start.b[1].s
 #
 # Adam keeps a running average of each weight's slope, and divides it by the slope's usual size. Every weight then
 # moves at a similar pace, whether its slopes are large or tiny. The recipe takes 50 steps at a rate of 0.01, each on
-# the whole training set, in single precision, with `mse` as the loss.
+# the whole training set, in single precision, with `mse` as the loss. An epoch's loss is measured on the way, just
+# before its step.
 
 
 # %%

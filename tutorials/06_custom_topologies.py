@@ -149,6 +149,7 @@ shop = nn.network(2, 3, [1, 1, 0], [[1, 0], [0, 0], [0, 1]], [[0, 0, 0], [1, 0, 
 shop.name = "Shop"
 shop.inputs[0].name, shop.inputs[1].name = "Quality", "Kilograms"
 shop.layers[0].size, shop.layers[0].transferFcn = 3, "tansig"
+shop.layers[0].name = "Hidden"
 shop.layers[1].size, shop.layers[1].name = 1, "Price"
 shop.layers[2].netInputFcn, shop.layers[2].name = "netprod", "Bill"
 
@@ -205,6 +206,7 @@ fork = nn.network(1, 3, [1, 1, 1], [[1], [0], [0]], [[0, 0, 0], [1, 0, 0], [1, 0
 print(fork.layerConnect, fork.outputConnect)
 fork.name = "Fork"
 fork.layers[0].size, fork.layers[0].transferFcn = 8, "tansig"
+fork.layers[0].name = "Shared"
 fork.layers[1].name = "Distance"
 fork.layers[2].name, fork.layers[2].transferFcn = "Inside", "logsig"
 
@@ -248,11 +250,11 @@ nn.view(reused)
 #
 # ### Task
 #
-# The target below is a function of the first input plus a function of the second. Make a chain with 6 hidden neurons,
-# of which three see only the first input and three only the second. Check after training that the cut wires are 0:
+# The target below is a function of the first input plus a function of the second. Make a chain with 4 hidden neurons,
+# of which two see only the first input and two only the second. Check after training that the cut wires are 0:
 #
 # ```text
-# 6 of 12 input weights are 0
+# 4 of 8 input weights are 0
 # ```
 
 # %%
@@ -267,13 +269,13 @@ total = np.sin(3 * points[0]) + points[1] ** 2
 # `configure` gives the matrix its shape, filled with zeros. The mask then keeps half of them so.
 
 # %%
-masked = nn.configure(chain("Masked", 6), points, total)
-masked.inputWeights[0, 0].learn = np.array([[True, False]] * 3 + [[False, True]] * 3)
+masked = nn.configure(chain("Masked", 4), points, total)
+masked.inputWeights[0, 0].learn = np.array([[True, False], [True, False], [False, True], [False, True]])
 masked = fitted(masked, points, total)
 
 print(masked.IW[0, 0].round(2))
-print(np.sum(masked.IW[0, 0] == 0), "of 12 input weights are 0")
-nn.view(masked, style="neurons")
+print(np.sum(masked.IW[0, 0] == 0), "of 8 input weights are 0")
+nn.view(masked)
 
 # %% [markdown]
 # ## Your own transfer function
@@ -300,14 +302,17 @@ waves.layers[0].transferFcn = "sine"
 
 # %% [markdown]
 # A sine neuron's input weight is its frequency, and training can only refine a frequency that is roughly right. So we
-# use one more thing that we know, and start them by hand near 1 and 2.
+# use one more thing that we know, and start them by hand near 1 and 2. They stay frozen until the other weights have
+# settled, or the first wild steps could throw them far off.
 
 # %%
 waves = nn.init(nn.configure(waves, time, signal(time)))
 waves.IW[0, 0] = [0.9, 2.1]
 waves.trainFcn = "trainlm"
 waves.trainParam.showWindow = False
-waves, tr = nn.train(waves, time, signal(time))
+for is_free in [False, True]:
+    waves.inputWeights[0, 0].learn = is_free
+    waves, tr = nn.train(waves, time, signal(time))
 print("frequencies:", waves.IW[0, 0].ravel().round(3))
 nn.view(waves)
 

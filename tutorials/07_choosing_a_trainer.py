@@ -23,7 +23,7 @@ SEED = 1
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 import nnbox as nn
 
@@ -202,14 +202,14 @@ nn.plotmisread(digits.x_test, digits.t_test, y, count=16, columns=8)
 MY_PICTURE = None  # such as "my_digit.jpg"
 
 if MY_PICTURE:
-    photo = Image.open(MY_PICTURE)
+    photo = ImageOps.exif_transpose(Image.open(MY_PICTURE))  # phones often store photos on their side
 else:
     photo = Image.new("RGB", (640, 480), "ivory")
     stroke = [(400, 110), (450, 80), (500, 100), (495, 145), (445, 175), (505, 200), (510, 250), (455, 285), (395, 260)]
     ImageDraw.Draw(photo).line(stroke, fill="navy", width=9, joint="curve")
 
 figure, ax = plt.subplots(figsize=(4, 3), layout="constrained")
-ax.imshow(photo)
+ax.imshow(photo, cmap="gray")
 ax.set(title="The picture", xticks=[], yticks=[])
 
 # %% [markdown]

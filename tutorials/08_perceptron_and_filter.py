@@ -107,22 +107,23 @@ print(learner(P))
 
 # %% [markdown]
 # The line may run right through a sample, since the rule stops as soon as nothing is wrong. Here it is at work on a
-# larger set, with a callback that draws the line after each pass.
+# larger set, with a callback that keeps the network after each pass. The count of mistakes need not
+# fall on the way.
 
 # %%
-clouds = np.hstack([0.5 * nn.randn(2, 30) + np.array([[1], [3]]), 0.5 * nn.randn(2, 30) + np.array([[3.5], [4]])])
-sides = np.repeat([0, 1], 30)
+points = 2 * nn.rands(2, 60)
+sides = (points[0] + 2 * points[1] > 1).astype(int)  # a rule that the neuron is not told
 
 passes = []
 sorter = nn.perceptron()
 sorter.trainParam.showWindow = False
-sorter, tr = nn.train(sorter, clouds, sides, callback=lambda progress: passes.append(progress.net))
+sorter, tr = nn.train(sorter, points, sides, callback=lambda progress: passes.append(progress.net))
 
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
 for ax, epoch in zip(axes, [1, len(passes) // 2, len(passes) - 1], strict=True):
-    nn.plotpv(clouds, sides, ax=ax)
+    nn.plotpv(points, sides, ax=ax)
     nn.plotpc(passes[epoch].IW[0, 0], passes[epoch].b[0], ax=ax)
-    ax.set_title(f"Pass {epoch}: {np.sum(passes[epoch](clouds) != sides)} wrong")
+    ax.set_title(f"Pass {epoch}: {np.sum(passes[epoch](points) != sides)} wrong")
 
 # %% [markdown]
 # ## Why XOR fails

@@ -25,7 +25,6 @@ PAGES = TUTORIALS.parent / "docs" / "tutorials"
 RESULTS = re.compile(r'^(```text title="prints"\n.*?^```|!\[[^\n]*\))\n\n', re.DOTALL | re.MULTILINE)
 # Cells that are only of use to somebody who runs the tutorial.
 LEFT_OUT = re.compile(r"(# Try it here|plt\.show\(\)).*")
-WARNING = re.compile(r"^\S+:\d+: (\w+Warning: .*\n)  .*\n", re.MULTILINE)
 
 
 def index() -> str:
@@ -40,7 +39,8 @@ def executed(source: Path) -> NotebookNode:
 
 def page(source: Path, notebook: NotebookNode) -> tuple[str, dict[str, Image.Image]]:
     """The Markdown for a notebook, whether it has been run or not, and its pictures by name."""
-    blocks, pictures, heading = [], {}, ""
+    pictures: dict[str, Image.Image] = {}
+    blocks, heading = [], ""
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             blocks.append(cell.source)
@@ -59,8 +59,10 @@ def page(source: Path, notebook: NotebookNode) -> tuple[str, dict[str, Image.Ima
 
 def _results(cell: NotebookNode) -> Iterator[str | Image.Image]:
     for output in cell.outputs:
-        if output.output_type == "stream":
-            yield WARNING.sub(r"\1", output.text).strip("\n")
+        if output.get("name") == "stderr":  # without the paths, and what other packages say about this machine
+            yield from re.findall(r"NNBoxWarning: .*", output.text)
+        elif output.get("name") == "stdout":
+            yield output.text.strip("\n")
         elif "image/png" in output.data:
             yield Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
         elif output.output_type == "display_data":
@@ -73,7 +75,7 @@ def write(source: Path, notebook: NotebookNode) -> None:
     for old in (PAGES / "images").glob(f"{source.name[:2]}-*.png"):
         old.unlink()
     for name, picture in pictures.items():
-        picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(PAGES / name, optimize=True)
+        picture.convert("RGB").save(PAGES / name, optimize=True)
     (PAGES / f"{source.stem}.md").write_text(text, "utf-8")
     (PAGES / "index.md").write_text(index(), "utf-8")
 

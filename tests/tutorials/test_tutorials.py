@@ -117,7 +117,7 @@ def test_choosing_a_trainer(follow):
 def test_perceptron_and_filter(follow):
     run = follow(8)
     assert run["learner"](run["P"])[0].tolist() == run["AND"]
-    assert np.array_equal(run["sorter"](run["clouds"])[0], run["sides"])
+    assert np.array_equal(run["sorter"](run["points"])[0], run["sides"])
     assert run["layered"](run["P"])[0].round().tolist() == run["XOR"]
     assert np.allclose(run["canceller"].IW[0, 0], run["ECHOES"], atol=0.05)
     assert run["noise_after"] < run["noise_before"] / 100

@@ -1,0 +1,44 @@
+"""A tutorial runs as a notebook, and the manual's pages are in step with the tutorials."""
+
+import re
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import jupytext
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SOURCES = sorted((ROOT / "tutorials").glob("*.py"))
+render = SimpleNamespace(**runpy.run_path(str(ROOT / "docs" / "scripts" / "render_tutorials.py")))
+ADVICE = "Run docs/scripts/render_tutorials.py."
+
+
+def test_the_first_tutorial_runs_as_a_notebook(tmp_path, monkeypatch):
+    monkeypatch.setenv("NNBOX_DATA", str(tmp_path))
+    monkeypatch.delenv("MPLBACKEND")
+    notebook = render.executed(SOURCES[0])
+    text, pictures = render.page(SOURCES[0], notebook)
+
+    assert "Using the bundled digits" in text
+    assert float(re.search(r"Test accuracy: ([\d.]+)%", text)[1]) > 75
+    # Each plot appears exactly once, and the training window adds its diagram and its live plot.
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    assert len(pictures) == len(re.findall(r"^nn\.(view|plot|nntraintool)", code, re.MULTILINE)) + 2
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_a_page_shows_its_tutorial_as_it_is_now(source):
+    shown = (render.PAGES / f"{source.stem}.md").read_text("utf-8")
+    assert render.RESULTS.sub("", shown) == render.page(source, jupytext.read(source))[0], ADVICE
+    assert "Using the bundled digits" not in shown
+    assert not re.search(r"ipykernel|site-packages|\r", shown)
+
+    linked = set(re.findall(r"\]\(images/(.*?)\)", shown))
+    assert linked == {path.name for path in (render.PAGES / "images").glob(f"{source.name[:2]}-*")} != set()
+
+
+def test_the_index_lists_every_tutorial_in_order():
+    index = (render.PAGES / "index.md").read_text("utf-8")
+    assert index == render.index(), ADVICE
+    assert re.findall(r"\]\((\w+)\.md\)", index) == [source.stem for source in SOURCES]
