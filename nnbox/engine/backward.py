@@ -22,8 +22,8 @@ class Pull(NamedTuple):
 
     @property
     def is_product(self) -> bool:
-        """Whether the gradient is just dz @ p.T."""
-        return self.link is not None and self.link.function.apply is np.matmul
+        """Whether the gradient is just dz @ p.T, of plain matrices."""
+        return self.link is not None and self.link.function.name == "dotprod" and isinstance(self.p, np.ndarray)
 
     def gradient(self, weights: Sequence[Array]) -> Array:
         if self.link is None:
@@ -36,7 +36,8 @@ def gradient(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int
     vector, unreached = np.empty(plan.weight_count, weights[0].dtype), dict(plan.spans)
     for pull in backward(plan, weights, trace, seeds):
         block = unpack(vector, unreached.pop(pull.slot), plan.shapes[pull.slot])
-        if pull.is_product:  # the largest matrices, so they go straight to their place
+        # A large matrix goes straight to its place. With few neurons, BLAS is quicker the other way round.
+        if pull.is_product and len(block) >= 64:
             np.matmul(pull.p, pull.dz.T, out=block.T)
         else:
             block[...] = pull.gradient(weights)

@@ -13,7 +13,7 @@ from nnbox.engine.plan import Plan
 from nnbox.functions.processing import Pipeline
 
 # A block of about this many values, over the inputs and all layers, stays in cache from forward to backward.
-_VALUES_IN_CACHE = 2**19
+_VALUES_IN_CACHE = 2**20
 _FEWEST_COLUMNS, _MOST_COLUMNS = 256, 8192
 # A feedback loop costs the same per step for one series as for dozens, so its blocks are larger.
 _COLUMNS_WITH_FEEDBACK = 2**17

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from nnbox.arguments import Array
@@ -73,7 +73,7 @@ class Plan:
     def has_feedback(self) -> bool:
         return self.memory == math.inf
 
-    @property
+    @cached_property
     def weight_count(self) -> int:
         return sum(span.stop - span.start for span in self.spans.values())
 
@@ -136,6 +136,8 @@ def make_plan(
 
 
 def _stages(layers: Sequence[LayerPlan], links: list[tuple[Link, int]]) -> tuple[Stage, ...]:
+    import networkx as nx  # imported on first use, to keep `import nnbox` quick
+
     wiring, instant = nx.empty_graph(len(layers), nx.DiGraph), nx.empty_graph(len(layers), nx.DiGraph)
     wiring.add_edges_from((link.source, target) for link, target in links)
     instant.add_edges_from((link.source, target) for link, target in links if 0 in link.delays)

@@ -20,6 +20,9 @@ class _Pool:
     """Threads that run calls. A ThreadPoolExecutor would refuse work once the main script has ended."""
 
     def __init__(self, size: int) -> None:
+        # Once glibc has seen a large array freed, it keeps the memory of smaller ones for reuse. Otherwise every
+        # block pays for fresh pages, which costs a third of an LM epoch.
+        np.empty(30 * 2**20, np.uint8)
         self._calls: SimpleQueue[Any] = SimpleQueue()
         for _ in range(size):
             threading.Thread(target=self._serve, name="nnbox", daemon=True).start()
@@ -71,7 +74,7 @@ class _Hold:
         self.lock = threading.Lock()
         self.holders, self.threads = 0, 1
         self.limit = ExitStack()
-        self.pool = cache(_Pool)  # by size; the pool of one is the keeper
+        self.pool = cache(_Pool)  # by size; the pool of one is also the keeper
 
     def acquire(self) -> None:
         with self.lock:
@@ -136,15 +139,26 @@ def in_order(task: Callable[[Item], Result], items: Sequence[Item], most_threads
         if (threads := min(threads, most_threads or threads)) == 1:
             yield from map(quietly, items)
             return
-        pending: deque[Future[Result]] = deque()
+        # The caller works too, which spares waking a thread and then being woken by it.
+        pool, pending = _hold.pool(threads - 1), deque[tuple[Item, Future[Result]]]()
+
+        def next_result() -> Result:
+            for k, (item, future) in enumerate(list(pending)):
+                if pending[0][1].done():
+                    break
+                if future.cancel():
+                    pending[k] = item, (done := Future())
+                    done.set_result(quietly(item))
+            return pending.popleft()[1].result()
+
         try:
             for item in items:
-                pending.append(_hold.pool(threads).submit(on_pool, item))
+                pending.append((item, pool.submit(on_pool, item)))
                 if len(pending) > 2 * threads:
-                    yield pending.popleft().result()
+                    yield next_result()
             while pending:
-                yield pending.popleft().result()
+                yield next_result()
         finally:
             # After Ctrl-C, drop what has not begun, and let the rest end before BLAS gets its threads back.
-            for future in [future for future in pending if not future.cancel()]:
+            for future in [future for _, future in pending if not future.cancel()]:
                 future.exception()

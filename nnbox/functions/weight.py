@@ -1,5 +1,6 @@
 """Weight functions: from a weight matrix W (S x R) and its input P (R x Q) to the weighted input Z (S x Q)."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -53,9 +54,9 @@ def dotprod(W: Any, P: Any) -> Array:
 WEIGHT.add(
     WeightFunction(
         dotprod,
-        apply=np.matmul,
+        apply=operator.matmul,
         to_input=lambda W, P, Z, dZ: W.T @ dZ,
-        to_weight=lambda W, P, Z, dZ: (P @ dZ.T).T,
+        to_weight=lambda W, P, Z, dZ: dZ @ P.T,
         per_sample=lambda W, P, Z, dZ: _outer(P, dZ),
     )
 )

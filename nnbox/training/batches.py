@@ -27,6 +27,7 @@ class BatchObjective(Objective):
         self.work, self.stream = work, stream
         self._counts = work.subsets[TRAIN].counts.sum(axis=0)
         self.items = len(self._counts)
+        self._count_of_each = 0 if np.ptp(self._counts) else int(self._counts[0])  # 0 where they differ
         self._steps, self._pieces = len(work.subsets[TRAIN].counts), even_parts(len(free.start), _WEIGHTS_IN_A_PIECE)
         self._queue = np.zeros(0, int)
         self._views: tuple[Array, list[Array]] | None = None
@@ -35,18 +36,20 @@ class BatchObjective(Objective):
         if not replace and size >= count == self.items:
             yield range(count)  # all of them, so there is nothing to shuffle or gather
             return
-        for start in range(0, count, size):
-            wanted = min(size, count - start)
-            if replace:
-                yield self.stream.below(self.items, wanted)
-                continue
-            while len(self._queue) < wanted:  # a pass runs on from one epoch into the next
-                self._queue = np.concatenate([self._queue, self.stream.randperm(self.items)])
-            batch, self._queue = self._queue[:wanted], self._queue[wanted:]
-            yield batch
+        if replace:
+            order = self.stream.below(self.items, count)
+        else:  # a pass runs on from one epoch into the next
+            passes = range(len(self._queue), count, self.items)
+            queue = (
+                np.concatenate([self._queue, *(self.stream.randperm(self.items) for _ in passes)])
+                if passes
+                else self._queue
+            )
+            order, self._queue = queue[:count], queue[count:]
+        yield from (order[start : start + size] for start in range(0, count, size))
 
     def _batch_share(self, batch: Array) -> float:
-        return self._share(max(int(self._counts[batch].sum()), 1))
+        return self._share(max(self._count_of_each * len(batch) or int(self._counts[batch].sum()), 1))
 
     def _parts(self, batch: Array) -> int:
         """Into how many blocks a batch is cut: one, unless each would be worth waking a thread for."""

@@ -104,7 +104,7 @@ def train_in_place(
 
         errors = rows * t.steps * t.samples * len(division.trainInd) // math.prod(extent)
         job = job._replace(
-            is_squares=trainer.kind == "squares",
+            kind=trainer.kind,
             most_threads=affordable_threads(trainer, job.run.plan.weight_count, errors) if limits.epochs else 0,
             in_time=trainer.name == "trains",
         )

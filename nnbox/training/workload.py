@@ -8,10 +8,12 @@ import numpy as np
 from nnbox.arguments import Array
 from nnbox.engine.backward import descend, gradient
 from nnbox.engine.blocks import Window, windows
+from nnbox.engine.compact import compacted
 from nnbox.engine.forward import Trace, forward
 from nnbox.engine.jacobian import jacobian
 from nnbox.engine.threads import in_order
 from nnbox.model.planning import Compiled
+from nnbox.optim.problem import Kind
 from nnbox.training.layout import Block, Examples, Subset, lay_out
 from nnbox.training.scoring import Scoring
 
@@ -26,7 +28,7 @@ class Job(NamedTuple):
     run: Compiled  # its plan knows which slots learn
     scoring: Scoring
     dtype: Any
-    is_squares: bool = False  # whether the trainer asks for J'J
+    kind: Kind = "rules"  # of the trainer
     most_threads: int = 0  # 0 for no limit beyond the user's
     in_time: bool = False  # whether the order of time steps matters even to a static network
 
@@ -35,7 +37,7 @@ class Job(NamedTuple):
         """Of a block, or 0 to leave that to the engine. With a Jacobian, a smaller block is worth a thread."""
         # Each series in a block carries the sensitivities of its feedback loops.
         looped = sum(layer.size for stage in self.run.plan.stages if stage.loop for layer in stage.layers)
-        return max(1024 // max(looped, 1), 1) * self.is_squares
+        return max(1024 // max(looped, 1), 1) * (self.kind == "squares")
 
 
 class Sums(Protocol):
@@ -61,6 +63,10 @@ def added(terms: Any) -> Any:
     return tuple(totals)
 
 
+def _compact_block(block: Block) -> Block:
+    return block._replace(feed=block.feed._replace(taps=[compacted(tap) for tap in block.feed.taps]))
+
+
 class Workload:
     def __init__(self, job: Job, weights: Weights, examples: Examples) -> None:
         self.job, self.plan = job, job.run.plan
@@ -73,8 +79,12 @@ class Workload:
         self._outputs = list(enumerate(zip(self.plan.outputs, job.run.output_pipelines, strict=True)))
 
     def _blocks_of(self, subset: Subset) -> Sequence[Block | Window]:
-        """Small data is cut once and kept. Large data is cut as it is used, so that memory stays flat."""
+        """Blocks that are views are cut once. Others are cut as they are used, so that memory stays flat."""
         cuts = windows(self.plan, len(subset.counts), subset.counts.shape[1], self.job.columns)
+        # Only where the data is read in these blocks alone, by dotprod, and for no Jacobian.
+        readers = {link.function.name for layer in self.plan.layers for link in layer.links if link.tap is not None}
+        if self.job.kind == "gradient" and not self.plan.memory and readers == {"dotprod"}:
+            return list(in_order(lambda window: _compact_block(subset.block(window)), cuts))
         are_views = len(cuts) == 1 or 1 in subset.counts.shape
         return [subset.block(window) for window in cuts] if are_views and len(cuts) <= _MOST_BLOCKS_KEPT else cuts
 
@@ -109,7 +119,7 @@ class Workload:
     def losses(self, weights: Weights, subsets: Sequence[int]) -> list[float]:
         def task(block: Block) -> tuple[float]:
             scored = self.scored(weights, block)
-            if self.job.is_squares and any(block is kept for kept in self._blocks[TRAIN][:_MOST_BLOCKS_KEPT]):
+            if self.job.kind == "squares" and any(block is kept for kept in self._blocks[TRAIN][:_MOST_BLOCKS_KEPT]):
                 self._passes[id(block)] = weights, scored
             return (scored[2],)
 
@@ -132,7 +142,9 @@ class Workload:
     def whole(self, chosen: Array) -> Block:
         """Some training samples as one block."""
         subset = self.subsets[TRAIN]
-        return subset.block(Window(slice(0, len(subset.counts)), slice(None)), chosen)
+        if len(chosen) == 1:  # a view, where picking would copy
+            return subset.block(Window(slice(None), slice(chosen[0], chosen[0] + 1)))
+        return subset.block(Window(slice(None), slice(None)), chosen)
 
     def normal_equations(self, weights: Weights) -> tuple[float, Array, Array]:
         """The sum of squared errors, J'J and J'e. Error weights and normalization are inside J and e."""

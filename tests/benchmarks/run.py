@@ -6,15 +6,17 @@ It needs the extra `benchmark` and full MNIST. Words pick the rows whose titles 
 Each contestant runs in a process of its own, so that its peak memory is its own and no thread pool disturbs another.
 """
 
-import functools
-import json
+import multiprocessing
 import platform
 import resource
 import statistics
-import subprocess
 import sys
+import time
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from importlib.metadata import version
+from typing import NamedTuple
 
 import contestants
 from threadpoolctl import threadpool_info
@@ -81,22 +83,57 @@ GROWTH = {
 }
 
 
-def measure(name, *arguments):
-    """The median of the trials after one to warm up, the process's peak, and the peak that one trial allocates."""
-    trial = getattr(contestants, name)(*arguments)
-    seconds = statistics.median([trial() for _ in range(1 + TRIALS)][1:])
-    peak, allocated = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024), 0
-    if name.startswith("nnbox"):
+_trial = None  # in each contestant's process
+
+
+def prepare(name, *arguments):
+    global _trial
+    _trial = getattr(contestants, name)(*arguments)
+
+
+def run_trial():
+    return _trial()
+
+
+def warm_up(traced):
+    """One trial that does not count, and the peak that it allocates, in MB."""
+    if traced:
+        contestants.nnbox_lm((1, 2, 20), 1)()  # so that imports are not counted
         tracemalloc.start()
-        trial()
-        allocated = tracemalloc.get_traced_memory()[1]
-    return seconds, peak / 1e6, allocated / 1e6
+    _trial()
+    allocated = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return allocated
 
 
-@functools.cache
-def in_own_process(*work):
-    printed = subprocess.check_output([sys.executable, __file__, "--measure", json.dumps(work)], text=True)
-    return json.loads(printed.splitlines()[-1])
+def peak_memory():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+class Result(NamedTuple):
+    seconds: float
+    peak: float
+    allocated: float
+
+
+def in_turn(works):
+    """Each work's result. They take turns, trial by trial, so that a change in the machine's speed hits all alike."""
+    with ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        processes = [stack.enter_context(ProcessPoolExecutor(1, spawn, prepare, work)) for work in works]
+        allocated = [
+            p.submit(warm_up, w[0].startswith("nnbox")).result() for p, w in zip(processes, works, strict=True)
+        ]
+        rounds = []
+        for _ in range(TRIALS):
+            rounds.append([])
+            for process in processes:
+                time.sleep(0.2)  # for the last one's threads to stop spinning
+                rounds[-1].append(process.submit(run_trial).result())
+        peaks = [process.submit(peak_memory).result() for process in processes]
+    return dict(
+        zip(works, map(Result, map(statistics.median, zip(*rounds, strict=True)), peaks, allocated), strict=True)
+    )
 
 
 def duration(seconds):
@@ -109,25 +146,25 @@ def row(*cells):
 
 
 def race(title, own, peers, bare):
-    seconds, peak, allocated = in_own_process(*own)
-    floor = f"{in_own_process(*bare)[0] / seconds:.0%}" if bare else ""
+    results = in_turn([own, *(work for settings in peers.values() for work in settings), *filter(None, [bare])])
+    seconds, peak, allocated = results[own]
+    floor = f"{results[bare].seconds / seconds:.0%}" if bare else ""
     for peer, settings in peers.items() or [("", [])]:
         against = ["", "", f"{peak:,.0f}"]
         if settings:
-            peer_seconds, peer_peak, _ = min(in_own_process(*work) for work in settings)
-            against = [duration(peer_seconds), f"{peer_seconds / seconds:.2f}x", f"{peak:,.0f} / {peer_peak:,.0f}"]
+            best = min(results[work] for work in settings)
+            against = [duration(best.seconds), f"{best.seconds / seconds:.2f}x", f"{peak:,.0f} / {best.peak:,.0f}"]
         row(title, duration(seconds), peer, *against, f"{allocated:,.0f}", floor)
 
 
 def growth(title, name, size, *rest):
-    (small, _, little), (large, _, much) = (in_own_process(name, count, *rest) for count in (size, 10 * size))
-    times = f"{duration(small)} / {duration(large)}"
+    small, large = in_turn([(name, count, *rest) for count in (size, 10 * size)]).values()
     row(
         title.removeprefix("growth of "),
         f"{size:,} / {10 * size:,}",
-        times,
-        f"{large / small:.1f}",
-        f"{little:,.1f} / {much:,.1f}",
+        f"{duration(small.seconds)} / {duration(large.seconds)}",
+        f"{large.seconds / small.seconds:.1f}",
+        f"{small.allocated:,.1f} / {large.allocated:,.1f}",
     )
 
 
@@ -152,7 +189,4 @@ def main(words):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--measure"]:
-        print(json.dumps(measure(*json.loads(sys.argv[2]))))
-    else:
-        main(sys.argv[1:])
+    main(sys.argv[1:])

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from topologies import random_case
 
 import nnbox as nn
-from nnbox.engine import blocks, jacobian
+from nnbox.engine import blocks, compact, jacobian
 
 KINDS = {
     "static": {"delays": False},
@@ -156,6 +156,24 @@ def test_results_do_not_depend_on_threads_or_memory_order(trainFcn):
     assert [library["num_threads"] for library in threadpool_info()][: len(before)] == before
     with threadpool_limits(1):
         assert_array_equal(nn.getwb(nn.train(net, np.asfortranarray(x), t, seed=1).net), several)
+
+
+@pytest.mark.parametrize("processing", [[], ["mapminmax"]])
+def test_leaving_out_the_constant_rows_of_each_block_changes_nothing(processing, monkeypatch):
+    net, digits = nn.patternnet(70), nn.digit_dataset()
+    net.input.processFcns, net.inputConnect[1] = processing, 1
+    net.configure(digits.x, digits.t)
+
+    def everything():
+        problem, w = objective_of(net, digits.x, digits.t, seed=1)
+        return [*problem.gradient(w), problem.held_out(w)], type(problem.sums._blocks[0][0].feed.taps[0])
+
+    actual, kind = everything()
+    monkeypatch.setattr(compact, "_WORTH_DROPPING", 1)
+    expected, plain = everything()
+    assert (kind, plain) == (compact.Compact, np.ndarray)
+    for value, wanted in zip(actual, expected, strict=True):
+        close(value, wanted, 1e-14)
 
 
 def test_activations_follow_the_layer_equations():

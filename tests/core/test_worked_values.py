@@ -39,7 +39,8 @@ def test_the_seeded_body_fat_run_with_10_neurons():
     _, tr = nn.train(quiet(nn.feedforwardnet(10)), *nn.bodyfat_dataset())
     assert (tr.num_epochs, tr.best_epoch) == (15, 9)
     printed([tr.best_vperf, tr.mu[-1]], [26.6393, 0.001])
-    assert tr.gradient[-1] == pytest.approx(62.2481, rel=1e-5)
+    # Rounding decides the last digits: merely reordering the samples gives anything from 62.2468 to 62.2486.
+    assert tr.gradient[-1] == pytest.approx(62.2481, rel=3e-5)
 
 
 def test_the_seeded_body_fat_run_with_regularization():
