@@ -14,6 +14,17 @@ hooks: [docs/scripts/reference_hook.py]
 nav:
   - index.md
   - matlab.md
+  - Tutorials:
+      - tutorials/index.md
+      - tutorials/01_custom_network.md
+      - tutorials/02_stochastic_training.md
+      - tutorials/03_staged_training.md
+      - tutorials/04_image_folders.md
+      - tutorials/05_table_and_adam.md
+      - tutorials/06_custom_topologies.md
+      - tutorials/07_choosing_a_trainer.md
+      - tutorials/08_perceptron_and_filter.md
+      - tutorials/09_narx_forecast.md
   - Guide:
       - network.md
       - training.md

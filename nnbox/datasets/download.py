@@ -4,13 +4,16 @@ import gzip
 import hashlib
 import io
 import os
+import warnings
 from pathlib import Path
-
-import pooch
 
 from nnbox.datasets.idx import located
 from nnbox.datasets.unpacking import GZIP_ERRORS
 from nnbox.files import replacing
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress not found")  # pooch's bar then falls back on text, which will do
+    import pooch
 
 MIRRORS = (
     "https://ossci-datasets.s3.amazonaws.com/mnist/",

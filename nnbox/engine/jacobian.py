@@ -17,7 +17,7 @@ from nnbox.engine.plan import Link, Plan, spans_of
 
 # Enough output elements in one piece for J'J to run at the speed of a matrix product.
 # Carried sensitivities take memory too, so they shorten the piece.
-_ELEMENTS_AT_ONCE = 1024
+_ELEMENTS_AT_ONCE = 3000
 
 
 def jacobian(
@@ -30,7 +30,7 @@ def jacobian(
     carrier = _Carrier(plan, trace.samples, readouts[0].dtype)
     output_spans = spans_of(readout.shape[:1] for readout in readouts)
     outputs = output_spans[-1].stop
-    total, width = trace.steps * trace.samples, max(1, _ELEMENTS_AT_ONCE // (outputs + carrier.size // 4))
+    total, width = trace.steps * trace.samples, max(1, _ELEMENTS_AT_ONCE // (outputs + carrier.size))
     if carrier.size:
         width = max(1, width // trace.samples) * trace.samples
     for start in range(0, total, width):

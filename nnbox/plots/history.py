@@ -38,6 +38,8 @@ def plotperform(tr: Any, *, ax: Axes | None = None, file: PathLike | None = None
     # MATLAB's oldest records name no best epoch.
     epoch = int(tr.get("best_epoch", len(rows[judge]) - 1))
     best, goal = tr.get(f"best_{judge}", rows[judge][epoch]), tr.get("goal", 0)
+    # Mini-batches and learning rules keep their last weights, which need not be the best.
+    kept = "Final" if epoch == len(rows[judge]) - 1 and (rows[judge] < best).any() else "Best"
     function = tr.get("performFcn", "")
     quantity = f"{PERFORMANCE_NAMES.get(function, 'Performance')} ({function})" if function else "Performance"
 
@@ -55,11 +57,11 @@ def plotperform(tr: Any, *, ax: Axes | None = None, file: PathLike | None = None
                 "markeredgewidth": 1.3,
                 "clip_on": False,
             }
-            entries.append((ax.plot(epoch, best, "o", color=INK, label="Best", **ring)[0], "Best"))
+            entries.append((ax.plot(epoch, best, "o", color=INK, label=kept, **ring)[0], kept))
         if 0 < goal < math.inf:
             entries.append((ax.axhline(goal, color=INK, linestyle="-.", linewidth=1, label="Goal"), "Goal"))
         entries += [(line, "New stage") for line in _epoch_axis(ax, tr)[:1]]
-        title = f"Best {subset} Performance is {figures(best)} at epoch {epoch}"
+        title = f"{kept} {subset} Performance is {figures(best)} at epoch {epoch}"
         dress(ax, title, counted(len(rows["perf"]) - 1, "Epoch"), quantity)
         legend(ax, entries)
     return canvas.figure

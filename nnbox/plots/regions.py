@@ -62,8 +62,9 @@ def plotpv(
             entries.append((line, name))
         ax.set(xlim=limits[:2], ylim=limits[2:])
         dress(ax, _TITLE, "p[0]", "p[1]" * (len(points) == 2), grid="")
+        has_room = canvas.figure.get_layout_engine() is not None
         beside: Any = (
-            {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + (len(names) > 15)} if canvas.is_new else {}
+            {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + (len(names) > 15)} if has_room else {}
         )
         legend(ax, entries, markerscale=7 / size, handletextpad=0.2, **beside)
     return canvas.figure

@@ -37,7 +37,7 @@ class Job(NamedTuple):
         """Of a block, or 0 to leave that to the engine. With a Jacobian, a smaller block is worth a thread."""
         # Each series in a block carries the sensitivities of its feedback loops.
         looped = sum(layer.size for stage in self.run.plan.stages if stage.loop for layer in stage.layers)
-        return max(1024 // max(looped, 1), 1) * (self.kind == "squares")
+        return max(3000 // max(looped, 1), 1) * (self.kind == "squares")
 
 
 class Sums(Protocol):

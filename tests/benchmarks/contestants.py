@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 import nnbox as nn
 
 THREADS = len(psutil.Process().cpu_affinity()) if hasattr(psutil.Process, "cpu_affinity") else psutil.cpu_count()
-RPROP_EPOCHS = 50
+RPROP_EPOCHS = 40
 DTYPES = {"double": np.float64, "single": np.float32}
 
 
@@ -290,7 +290,7 @@ def bare_adam_epoch():
 
 # One sample at a time: 784-700-10, logistic, no biases
 
-ONE_BY_ONE = 20000
+ONE_BY_ONE = 10000
 
 
 def nnbox_online():

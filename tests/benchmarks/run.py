@@ -6,6 +6,7 @@ It needs the extra `benchmark` and full MNIST. Words pick the rows whose titles 
 Each contestant runs in a process of its own, so that its peak memory is its own and no thread pool disturbs another.
 """
 
+import itertools
 import multiprocessing
 import platform
 import resource
@@ -31,13 +32,8 @@ def lm(shape, epochs, *more_peers, bare=True):
 
 # A title, then nnbox's work, each peer's settings (its best counts), and the bare matrix products.
 RACES = {
-    "trainrp epoch, 784-20-20-10, 60,000 samples, C order": (
-        ("nnbox_rprop", "double", "C"),
-        {"PyTorch Rprop": [("torch_rprop", "double")]},
-        ("bare_rprop", "double"),
-    ),
-    "trainrp epoch, the same in Fortran order": (
-        ("nnbox_rprop", "double", "F"),
+    "trainrp epoch, 784-20-20-10, 60,000 samples": (
+        {", C order": ("nnbox_rprop", "double", "C"), ", Fortran order": ("nnbox_rprop", "double", "F")},
         {"PyTorch Rprop": [("torch_rprop", "double")]},
         ("bare_rprop", "double"),
     ),
@@ -47,8 +43,8 @@ RACES = {
         ("bare_rprop", "single"),
     ),
     "trainlm epoch, 31 weights x 94 samples": lm((1, 10, 94), 100, bare=False),
-    "trainlm epoch, 301 x 5,000": lm((13, 20, 5000), 20, ("pyrenn", [("pyrenn_lm", (13, 20, 5000), 3)])),
-    "trainlm epoch, 451 x 50,000": lm((13, 30, 50000), 10),
+    "trainlm epoch, 301 x 5,000": lm((13, 20, 5000), 20, ("pyrenn", [("pyrenn_lm", (13, 20, 5000), 2)])),
+    "trainlm epoch, 451 x 50,000": lm((13, 30, 50000), 5),
     "closed-loop trainlm epoch, 1,000 steps": (
         ("nnbox_narx", 1000, "closed"),
         {"pyrenn": [("pyrenn_narx", 1000)]},
@@ -88,6 +84,7 @@ _trial = None  # in each contestant's process
 
 def prepare(name, *arguments):
     global _trial
+    sys.stdout = sys.stderr  # a peer's chatter stays out of the tables
     _trial = getattr(contestants, name)(*arguments)
 
 
@@ -146,15 +143,16 @@ def row(*cells):
 
 
 def race(title, own, peers, bare):
-    results = in_turn([own, *(work for settings in peers.values() for work in settings), *filter(None, [bare])])
-    seconds, peak, allocated = results[own]
-    floor = f"{results[bare].seconds / seconds:.0%}" if bare else ""
-    for peer, settings in peers.items() or [("", [])]:
+    variants = own if isinstance(own, dict) else {"": own}
+    results = in_turn([*variants.values(), *itertools.chain(*peers.values()), *filter(None, [bare])])
+    for (variant, work), (peer, settings) in itertools.product(variants.items(), peers.items() or [("", [])]):
+        seconds, peak, allocated = results[work]
         against = ["", "", f"{peak:,.0f}"]
         if settings:
-            best = min(results[work] for work in settings)
+            best = min(map(results.get, settings))
             against = [duration(best.seconds), f"{best.seconds / seconds:.2f}x", f"{peak:,.0f} / {best.peak:,.0f}"]
-        row(title, duration(seconds), peer, *against, f"{allocated:,.0f}", floor)
+        floor = f"{results[bare].seconds / seconds:.0%}" if bare else ""
+        row(title + variant, duration(seconds), peer, *against, f"{allocated:,.0f}", floor)
 
 
 def growth(title, name, size, *rest):
