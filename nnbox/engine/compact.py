@@ -3,7 +3,8 @@
 The first layer's two matrix products are most of an epoch, and such rows need no place in them.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from nnbox.arguments import Array
 _FEWEST_ROWS, _WORTH_DROPPING = 128, 0.1
 
 
-class Compact(NamedTuple):
+@dataclass(frozen=True)
+class Compact:
     """Stands in for a matrix P in the two products of dotprod, `W @ P` and `dZ @ P.T`."""
 
     rows: Array  # those that vary
@@ -24,7 +26,7 @@ class Compact(NamedTuple):
 
     @property
     def T(self) -> "Compact":
-        return self._replace(is_transposed=not self.is_transposed)
+        return replace(self, is_transposed=not self.is_transposed)
 
     def __rmatmul__(self, left: Array) -> Array:
         if not self.is_transposed:

@@ -147,7 +147,7 @@ def in_order(task: Callable[[Item], Result], items: Sequence[Item], most_threads
                 if pending[0][1].done():
                     break
                 if future.cancel():
-                    pending[k] = item, (done := Future())
+                    pending[k] = item, (done := Future[Result]())
                     done.set_result(quietly(item))
             return pending.popleft()[1].result()
 

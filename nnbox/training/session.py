@@ -24,7 +24,7 @@ from nnbox.training.checks import affordable_threads, chosen_trainer
 from nnbox.training.cluster import Shards
 from nnbox.training.dividing import divide, divided_extent, subset_masks
 from nnbox.training.layout import Examples
-from nnbox.training.loop import Loop, Watcher
+from nnbox.training.loop import DIVERGED, Loop, Watcher
 from nnbox.training.objective import FreeWeights, Objective
 from nnbox.training.readying import Data, job_for, made_ready
 from nnbox.training.record import TrainingRecord
@@ -139,4 +139,5 @@ def _divergence_advice(trainer: Trainer, job: Job, tr: TrainingRecord) -> str:
         cause += " nn.maxlinlr gives a linear layer's limit." * (trainer.name == "trainb")
     else:
         cause = "Scale the inputs and targets, and check for a division by 0 in netinv or normprod."
-    return f"The performance diverged by epoch {tr.num_epochs}, so training kept epoch {tr.best_epoch}. {cause}"
+    fault = "is not finite" if tr.stop == DIVERGED else "has diverged"
+    return f"The performance {fault} at epoch {tr.num_epochs}, so training kept epoch {tr.best_epoch}. {cause}"

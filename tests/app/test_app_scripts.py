@@ -62,9 +62,9 @@ def check_script(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("trainer", runs.TRAINERS)
 def test_every_trainer(trainer, check_script):
     bench = bench_for(from_example("Body fat"))
-    bench.hidden, bench.settings.trainFcn, bench.settings.lr, bench.settings.seed = "3, 2", trainer, 0.02, 7
+    bench.hidden, bench.settings.trainFcn, bench.settings.lr, bench.settings.seed = "3, 2", trainer, 2e-4, 7
     net = check_script(trained(bench))["net"]
-    assert (net.trainFcn, net.trainParam.get("lr", 0.02)) == (trainer, 0.02)
+    assert (net.trainFcn, net.trainParam.get("lr", 2e-4)) == (trainer, 2e-4)
     assert [layer.size for layer in net.layers] == [3, 2, 1]
 
 

@@ -61,7 +61,7 @@ def test_a_joined_record_with_gaps():
     net, first = trained(nn.fitnet(2), x, t, epochs=2)
     with pytest.warns(nn.NNBoxWarning):
         net.trainFcn = "trainsgd"
-    tr = first + trained(net, x, t, epochs=4, goal=1e-3).tr
+    tr = first + trained(net, x, t, epochs=4, goal=1e-3, lr=1e-4).tr
     tr.vperf[3] = np.nan
     (ax,) = nn.plotperform(tr).axes
     assert 3 not in line(ax, "Validation")[0] and not np.isnan(line(ax, "Validation")).any()
