@@ -54,12 +54,20 @@ def _rank_one_update(dtype: Any) -> Any:
     return get_blas_funcs("ger", dtype=dtype)
 
 
+def _without_blank_ends(p: Array) -> slice:
+    """The part of a long input that can move a weight. A third of a digit lies outside it."""
+    if len(p) < 128 or not len(marks := p.nonzero()[0]):
+        return slice(None)
+    return slice(marks[0], marks[-1] + 1)
+
+
 def descend(plan: Plan, weights: Sequence[Array], trace: Trace, seeds: dict[int, Array], rate: float) -> None:
     """Take a gradient step in place. For one sample that is a rank-1 update, and no gradient is ever stored."""
     for pull in backward(plan, weights, trace, seeds):
         W = weights[pull.slot]
         if pull.is_product and pull.dz.shape[1] == 1:
-            _rank_one_update(W.dtype)(-rate, pull.dz[:, 0], pull.p[:, 0], a=W, overwrite_a=True)
+            used = _without_blank_ends(pull.p[:, 0])
+            _rank_one_update(W.dtype)(-rate, pull.dz[:, 0], pull.p[used, 0], a=W[:, used], overwrite_a=True)
         else:
             W -= rate * pull.gradient(weights)
 

@@ -14,6 +14,8 @@ from nnbox.functions.processing import Pipeline
 
 # A block of about this many values, over the inputs and all layers, stays in cache from forward to backward.
 _VALUES_IN_CACHE = 2**20
+# Where there would be this many, blocks twice as large are quicker: threads wait less for the interpreter.
+_PLENTY_OF_BLOCKS = 32
 _FEWEST_COLUMNS, _MOST_COLUMNS = 256, 8192
 # A feedback loop costs the same per step for one series as for dozens, so its blocks are larger.
 _COLUMNS_WITH_FEEDBACK = 2**17
@@ -27,10 +29,11 @@ class Window(NamedTuple):
     warm_up: int = 0
 
 
-def block_columns(plan: Plan) -> int:
+def block_columns(plan: Plan, total: int) -> int:
     widths = {link.tap: plan.shapes[link.slot][1] for layer in plan.layers for link in layer.links}
     rows = sum(width for tap, width in widths.items() if tap is not None) + sum(x.size for x in plan.layers)
-    return min(max(_VALUES_IN_CACHE // rows, _FEWEST_COLUMNS), _MOST_COLUMNS)
+    values = _VALUES_IN_CACHE * (2 if rows * total >= _PLENTY_OF_BLOCKS * _VALUES_IN_CACHE else 1)
+    return min(max(values // rows, _FEWEST_COLUMNS), _MOST_COLUMNS)
 
 
 def even_parts(total: int, most: int) -> list[slice]:
@@ -43,7 +46,7 @@ def windows(plan: Plan, steps: int, samples: int, columns: int = 0) -> list[Wind
     """Blocks of about `columns` columns that cover the data. They never depend on the number of threads."""
     if 0 < steps * samples <= _FEWEST_COLUMNS:
         return [Window(slice(0, steps), slice(0, samples))]
-    columns = columns or block_columns(plan)
+    columns = columns or block_columns(plan, steps * samples)
     if plan.has_feedback:
         side_by_side = min(columns, _COLUMNS_WITH_FEEDBACK // max(steps, 1))
         return [Window(slice(0, steps), part) for part in even_parts(samples * bool(steps), side_by_side)]

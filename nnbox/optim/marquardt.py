@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import count
 from typing import Annotated, Any
 
 import numpy as np
 
 from nnbox.arguments import Array, number
 from nnbox.errors import NNBoxError
-from nnbox.optim.problem import LeastSquares, Step, Steps, trainer
+from nnbox.optim.problem import LeastSquares, Limit, Step, Steps, trainer
 from nnbox.registry import Positive
 
 MU_FLOOR = 1e-20
@@ -57,22 +58,27 @@ def trainlm(
     problem: LeastSquares,
     w: Array,
     *,
+    epochs: Limit = 1000,
     mu: Positive = 0.001,
     mu_dec: Positive = 0.1,
     mu_inc: Increase = 10.0,
     mu_max: Positive = 1e10,
 ) -> Steps:
     """Levenberg-Marquardt: the quickest for up to a few thousand weights, and the default for fitting."""
-    yield Step(w, *problem.gradient(w), {"mu": mu}, MU_STOP * (mu >= mu_max))  # evaluating alone needs no J'J
+    # J'J is most of the work, and only a further step needs it: neither the first report nor the last does.
+    yield Step(w, *problem.gradient(w), {"mu": mu}, MU_STOP * (mu >= mu_max))
     perf, A, v = problem.normal_equations(w)
 
     def improves(new_w: Array) -> bool:
         return problem.value(new_w) < perf
 
-    while True:
+    for epoch in count(1):
         new_w, mu = _damped_step(A, v, w, mu, mu_inc, mu_max, improves)
         if new_w is not None:
             w, mu = new_w, max(mu * mu_dec, MU_FLOOR)
+            if epoch == epochs:
+                yield Step(w, *problem.gradient(w), {"mu": mu})
+                return
             perf, A, v = problem.normal_equations(w)
         yield Step(w, perf, -2 * v, {"mu": mu}, MU_STOP * (mu >= mu_max))
 

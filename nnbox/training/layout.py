@@ -114,7 +114,7 @@ def _inputs(
     for index, delays in plan.taps:
         history = source.history(index, slice(0, None), slice(None), max(delays))
         tap, finite = _gather(
-            history, source.pipelines[index], delays, t.ravel(), q.ravel(), dtype, block_columns(plan)
+            history, source.pipelines[index], delays, t.ravel(), q.ravel(), dtype, block_columns(plan, t.size)
         )
         taps.append(tap.reshape(len(tap), *t.shape))
         all_finite &= finite

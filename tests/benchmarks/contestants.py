@@ -96,15 +96,21 @@ def digit_chain():
     return chain([784, 20, 20, 10], ["logsig"] * 3, "trainrp")
 
 
-def nnbox_rprop(precision="double", order="C"):
+def digits_for_rprop(noise):
+    """With noise no pixel is blank, so nnbox can skip none."""
     x, t = nn.mnist_dataset()[:2]
+    return (x + np.random.default_rng(0).uniform(0, noise, x.shape[::-1]).T if noise else x), t
+
+
+def nnbox_rprop(precision="double", order="C", noise=0):
+    x, t = digits_for_rprop(noise)
     return full_run(digit_chain(), RPROP_EPOCHS, np.asarray(x, order=order), t, precision=precision)
 
 
-def torch_rprop(precision="double"):
+def torch_rprop(precision="double", noise=0):
     import torch
 
-    x, t = tensors(precision, *nn.mnist_dataset()[:2])
+    x, t = tensors(precision, *digits_for_rprop(noise))
 
     def work():
         model = as_torch(digit_chain(), precision)
@@ -119,7 +125,7 @@ def torch_rprop(precision="double"):
 
 def bare_rprop(precision="double"):
     x, W = rows(nn.mnist_dataset().x, precision), np.ones((20, 784), DTYPES[precision], order="F")
-    return on_all_threads(lambda p: p.T @ (W @ p.T).T, np.split(x, 100))
+    return on_all_threads(lambda p: p.T @ (W @ p.T).T, np.split(x, 48))
 
 
 # trainlm on a smooth function
@@ -274,7 +280,7 @@ def sklearn_adam():
     def learner(seed, digits):
         model = MLPClassifier([512], alpha=0, batch_size=200, learning_rate_init=0.002, random_state=seed)
         x, x_test = rows(digits.x, "single"), rows(digits.x_test, "single")
-        return lambda: model.partial_fit(x, digits.labels, np.arange(10)), lambda: model.predict(x_test)
+        return lambda: model.partial_fit(x, digits.labels, classes=range(10)), lambda: model.predict(x_test)
 
     return until_accurate(learner)
 

@@ -42,6 +42,11 @@ RACES = {
         {"PyTorch Rprop, float32": [("torch_rprop", "single")]},
         ("bare_rprop", "single"),
     ),
+    "trainrp epoch, float64, with noise on every pixel": (
+        ("nnbox_rprop", "double", "F", 0.01),
+        {"PyTorch Rprop": [("torch_rprop", "double", 0.01)]},
+        ("bare_rprop", "double"),
+    ),
     "trainlm epoch, 31 weights x 94 samples": lm((1, 10, 94), 100, bare=False),
     "trainlm epoch, 301 x 5,000": lm((13, 20, 5000), 20, ("pyrenn", [("pyrenn_lm", (13, 20, 5000), 2)])),
     "trainlm epoch, 451 x 50,000": lm((13, 30, 50000), 5),

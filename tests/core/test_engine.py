@@ -159,7 +159,7 @@ def test_results_do_not_depend_on_threads_or_memory_order(trainFcn):
 
 
 @pytest.mark.parametrize("processing", [[], ["mapminmax"]])
-def test_leaving_out_the_constant_rows_of_each_block_changes_nothing(processing, monkeypatch):
+def test_treating_the_quiet_rows_of_each_block_as_sparse_changes_nothing(processing, monkeypatch):
     net, digits = nn.patternnet(70), nn.digit_dataset()
     net.input.processFcns, net.inputConnect[1] = processing, 1
     net.configure(digits.x, digits.t)
@@ -174,6 +174,18 @@ def test_leaving_out_the_constant_rows_of_each_block_changes_nothing(processing,
     assert (kind, plain) == (compact.Compact, np.ndarray)
     for value, wanted in zip(actual, expected, strict=True):
         close(value, wanted, 1e-14)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 60), st.sampled_from([0, 0.02, 0.1]), st.sampled_from([0, 40]))
+def test_a_compact_block_multiplies_as_its_matrix_does(seed, samples, departing, busy):
+    draw = np.random.default_rng(seed)
+    departs = draw.random((150, samples)) < np.where(draw.permutation(150) < busy, 1, departing)[:, None]
+    P = np.where(departs, draw.normal(size=departs.shape), draw.choice([0, -1, 255], (150, 1)))
+    W, dZ = draw.normal(size=(3, 150)), draw.normal(size=(3, samples))
+    block = compact.compacted(P.copy(order="F"))
+    assert isinstance(block, compact.Compact)
+    close(W @ block, W @ P, 1e-12)
+    close(dZ @ block.T, dZ @ P.T, 1e-12)
 
 
 def test_activations_follow_the_layer_equations():
