@@ -254,24 +254,25 @@ def nnbox_adam():
     return trial
 
 
-def torch_adam():
+def torch_learner(seed, digits):
     import torch
 
-    def learner(seed, digits):
-        torch.manual_seed(seed)
-        model, labels = as_torch(wide_net(seed), "single"), torch.from_numpy(digits.labels).long()
-        x, x_test = tensors("single", digits.x, digits.x_test)
-        optimiser = torch.optim.Adam(model.parameters(), lr=0.002, fused=True)
+    torch.manual_seed(seed)
+    model, labels = as_torch(wide_net(seed), "single"), torch.from_numpy(digits.labels).long()
+    x, x_test = tensors("single", digits.x, digits.x_test)
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.002, fused=True)
 
-        def epoch():
-            for batch in torch.randperm(len(x)).split(200):
-                optimiser.zero_grad()
-                torch.nn.functional.cross_entropy(model(x[batch]), labels[batch]).backward()
-                optimiser.step()
+    def epoch():
+        for batch in torch.randperm(len(x)).split(200):
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(model(x[batch]), labels[batch]).backward()
+            optimiser.step()
 
-        return epoch, lambda: model(x_test).argmax(dim=1).numpy()
+    return epoch, lambda: model(x_test).argmax(dim=1).numpy()
 
-    return until_accurate(learner)
+
+def torch_adam():
+    return until_accurate(torch_learner)
 
 
 def sklearn_adam():
@@ -287,6 +288,10 @@ def sklearn_adam():
 
 def nnbox_adam_epoch():
     return full_run(wide_net(1), 3, *nn.mnist_dataset()[:2], precision="single")
+
+
+def torch_adam_epoch():
+    return timed(torch_learner(1, nn.mnist_dataset())[0])
 
 
 def bare_adam_epoch():

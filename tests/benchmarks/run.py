@@ -60,7 +60,11 @@ RACES = {
         {"scikit-learn MLPClassifier": [("sklearn_adam",)], "PyTorch Adam": [("torch_adam",)]},
         None,
     ),
-    "trainadam epoch of that run": (("nnbox_adam_epoch",), {}, ("bare_adam_epoch",)),
+    "trainadam epoch of that run": (
+        ("nnbox_adam_epoch",),
+        {"PyTorch Adam": [("torch_adam_epoch",)]},
+        ("bare_adam_epoch",),
+    ),
     "net(x) on one sample, 13-10-1": (("nnbox_call", "sim"), {"scikit-learn predict": [("sklearn_call",)]}, None),
     "trainsgd on one sample, 784-700-10": (("nnbox_online",), {"a hand-written BLAS loop": [("blas_online",)]}, None),
     "open-loop trainlm epoch, 20,000 steps": (
