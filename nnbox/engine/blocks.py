@@ -17,6 +17,7 @@ _VALUES_IN_CACHE = 2**20
 # Where there would be this many, blocks twice as large are quicker: threads wait less for the interpreter.
 _PLENTY_OF_BLOCKS = 32
 _FEWEST_COLUMNS, _MOST_COLUMNS = 256, 8192
+_VALUES_WORTH_A_THREAD = 2**13  # in one layer of a block
 # A feedback loop costs the same per step for one series as for dozens, so its blocks are larger.
 _COLUMNS_WITH_FEEDBACK = 2**17
 
@@ -29,9 +30,19 @@ class Window(NamedTuple):
     warm_up: int = 0
 
 
-def block_columns(plan: Plan, total: int) -> int:
+def _rows(plan: Plan) -> int:
+    """How many values a column has, over the inputs and all layers."""
     widths = {link.tap: plan.shapes[link.slot][1] for layer in plan.layers for link in layer.links}
-    rows = sum(width for tap, width in widths.items() if tap is not None) + sum(x.size for x in plan.layers)
+    return sum(width for tap, width in widths.items() if tap is not None) + sum(x.size for x in plan.layers)
+
+
+def useful_threads(plan: Plan) -> int:
+    """1 where a block is spread over so many small layers that threads would queue for the interpreter, else 0: any."""
+    return int(_rows(plan) * block_columns(plan, 0) < _VALUES_WORTH_A_THREAD * len(plan.layers))
+
+
+def block_columns(plan: Plan, total: int) -> int:
+    rows = _rows(plan)
     values = _VALUES_IN_CACHE * (2 if rows * total >= _PLENTY_OF_BLOCKS * _VALUES_IN_CACHE else 1)
     return min(max(values // rows, _FEWEST_COLUMNS), _MOST_COLUMNS)
 

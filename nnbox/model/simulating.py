@@ -7,7 +7,7 @@ import numpy as np
 
 from nnbox.arguments import Array, omitted
 from nnbox.cells import Cell
-from nnbox.engine.blocks import Source, Window, windows
+from nnbox.engine.blocks import Source, Window, useful_threads, windows
 from nnbox.engine.forward import Trace, forward
 from nnbox.engine.threads import in_order
 from nnbox.errors import NNBoxError, warn
@@ -76,7 +76,8 @@ def _run(net: NetworkState, run: Compiled, source: Source, x: Signals, readings:
                 values = take(trace).reshape(size, trace.steps, trace.samples)
                 result[:, first - start : end - start, window.samples] = values[:, first - begin :]
 
-    for _ in in_order(run_block, windows(plan, x.steps, x.samples)):
+    cuts = windows(plan, x.steps, x.samples)
+    for _ in in_order(run_block, cuts, useful_threads(plan) if len(cuts) > 1 else 1):
         pass
     return results
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnbox.arguments import Array
 from nnbox.engine.backward import descend, gradient
-from nnbox.engine.blocks import Window, windows
+from nnbox.engine.blocks import Window, useful_threads, windows
 from nnbox.engine.compact import compacted
 from nnbox.engine.forward import Trace, forward
 from nnbox.engine.jacobian import jacobian
@@ -73,6 +73,7 @@ class Workload:
         self.subsets = lay_out(job.run, weights, examples, job.dtype, job.in_time)
         self.counts: Sequence[int] = [int(subset.counts.sum()) for subset in self.subsets]
         self.dropped = sum(subset.dropped for subset in self.subsets)
+        self._threads = (job.kind != "squares" and useful_threads(self.plan)) or job.most_threads
         self._blocks = [self._blocks_of(subset) for subset in self.subsets]
         # The last forward pass over each block that is kept. LM differentiates at the very weights that it last tried.
         self._passes: dict[int, tuple[Weights, tuple[Trace, list[Array], float]]] = {}
@@ -97,7 +98,7 @@ class Workload:
         def run(block: Block | Window) -> Any:
             return task(block if isinstance(block, Block) else subset.block(block, chosen))
 
-        return added(in_order(run, blocks, self.job.most_threads))
+        return added(in_order(run, blocks, self._threads))
 
     def scored(self, weights: Weights, block: Block) -> tuple[Trace, list[Array], float]:
         """A forward pass, with its outputs in the targets' units and its loss."""

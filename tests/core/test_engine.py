@@ -27,6 +27,7 @@ def tiny_blocks(monkeypatch):
     for name in "_FEWEST_COLUMNS", "_MOST_COLUMNS":
         monkeypatch.setattr(blocks, name, 4)
     monkeypatch.setattr(blocks, "_COLUMNS_WITH_FEEDBACK", 200)
+    monkeypatch.setattr(blocks, "_VALUES_WORTH_A_THREAD", 0)
     monkeypatch.setattr(jacobian, "_ELEMENTS_AT_ONCE", 7)
 
 
