@@ -10,7 +10,7 @@ from nnbox.plots.window.run import Run
 
 # Shares of the time: for the progress rows, for all open plots together, for those plots once more when the run has
 # ended, and for showing run after run in a loop.
-ROWS_SHARE, PLOTS_SHARE, RESULT_SHARE, RUNS_SHARE = 0.015, 0.04, 0.02, 0.02
+ROWS_SHARE, PLOTS_SHARE, RESULT_SHARE, RUNS_SHARE = 0.015, 0.025, 0.02, 0.02
 _CHEAP_PLOT = 0.3  # seconds; so much is drawn at the start and end of a run without being earned
 _SHORT_RUN = 0.2  # seconds; such a run is drawn only at its start and end
 _LONG_RUN = 12  # times the cost of setting out the window
