@@ -41,10 +41,6 @@ class _TooLarge(Exception):
     pass
 
 
-def is_matfile(header: bytes) -> bool:
-    return header[124:HEADER_SIZE] in (*_ORDERS, *_HDF5)
-
-
 def variables_in(file: BinaryIO, label: str) -> Iterator[Variable]:
     header = file.read(HEADER_SIZE)
     if header[124:] in _HDF5:
