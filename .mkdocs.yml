@@ -11,6 +11,7 @@ markdown_extensions:
   - pymdownx.superfences
   - toc: { permalink: true }
 hooks: [docs/scripts/reference_hook.py]
+extra_css: [tables.css]
 nav:
   - index.md
   - matlab.md
