@@ -11,6 +11,7 @@ from nnbox.registry import Parameter, Registry
 
 # Real toolbox parameters that no function of nnbox reads.
 _UNUSED_IN_NNBOX = ("mem_reduc", "ratio", "minstep", "maxstep", "passes")
+_USE_LEARNING_RULES = ("trainb", "trainc", "trainr", "trains", "adaptwb")
 
 
 def brief(value: Any) -> str:
@@ -169,7 +170,13 @@ class Params(Struct):
             raise self._unknown(name)
         kind = self._registry.kind
         where = f"under {self._function}" if self._function else f"while no {kind}Fcn is chosen"
-        warn(f"{known} has no effect {where}. Choosing a {kind}Fcn resets its parameters, so choose that first.")
+        if known == "passes":
+            advice = "nn.adapt makes one pass, so call it in a loop."
+        elif known in ("lr", "mc") and self._function in _USE_LEARNING_RULES:
+            advice = f"Each weight and bias has its own, as in net.inputWeights[0, 0].learnParam.{known}."
+        else:
+            advice = f"Choosing a {kind}Fcn resets its parameters, so choose that first."
+        warn(f"{known} has no effect {where}. {advice}")
         return known, value
 
     def update(self, values: Mapping[str, Any]) -> None:

@@ -65,6 +65,11 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
     steps = max(lengths := [part.steps for part in parts])
     if (pad is None or pad is False) and min(lengths) < steps:
         raise NNBoxError(f'The series have {lengths} steps. Add "pad" to fill the shorter ones up with NaN.')
+    if pad is not None and pad is not False and steps == 1 and len({part.samples for part in parts}) > 1:
+        raise NNBoxError(
+            'To catsamples the columns of a matrix are samples, so "pad" would join these end to end. '
+            "Make each a series first, with nn.con2seq."
+        )
     filling = np.nan if isinstance(pad, bool | str | None) else pad
     joined = [
         np.dstack(

@@ -13,7 +13,7 @@ import pandas as pd
 from nnbox.arguments import Array
 from nnbox.datasets.layout import MISSING, NUMBER
 from nnbox.datasets.ordering import natural_order
-from nnbox.errors import FileFormatError, NNBoxError, suggest
+from nnbox.errors import FileFormatError, NNBoxError, suggest, warn
 
 LOOKS_NUMERIC = re.compile(r"\W*\d")  # as "$5", "1,234.5" and "12 kg" do
 
@@ -27,6 +27,7 @@ class Column:
     source: str
     place: str  # its number or letter, as the user sees it
     decimal: str
+    may_be_index: bool = False  # nameless and first, as row names are, but with repeats
 
     def at(self, position: Any) -> str:
         """Where the cell at this position is."""
@@ -42,6 +43,8 @@ class Column:
         if (bad := np.flatnonzero(np.isinf(values))).size:
             cell = _text(self.cells.iloc[bad[0]])
             fix = self._fix(cell) + (f" {advice}" if 2 * bad.size > values.size else "")
+            if bad.tolist() == [0] and not LOOKS_NUMERIC.match(cell):
+                fix += " If this row is the header, pass over the title above it with skipRows."
             raise FileFormatError(f"{self.at(bad[0])} holds {cell!r}, which is not a plain, finite number. {fix}")
         return values
 
@@ -86,8 +89,17 @@ class Column:
             position = is_text[codes].argmax()
             raise FileFormatError(f"{self.at(position)} holds {found[codes[position]]!r} among numbers. {way_out}")
         spellings: dict[str, int] = {}
-        for code in np.argsort(-np.bincount(codes), kind="stable"):  # so that the rarer spelling is blamed
+        counts = np.bincount(codes)
+        for code in np.argsort(-counts, kind="stable"):  # so that the rarer spelling is blamed
             label = str(found[code])
+            if label in MISSING:
+                doubt = (
+                    f"{self.at(np.argmax(codes == code))} holds {label!r}, which may mean that the class is unknown."
+                )
+                # North America is a class too, unless it is rarer than all others.
+                if label != "NA" or (counts > counts[code]).sum() == len(counts) - 1:
+                    raise FileFormatError(f"{doubt} {way_out}")
+                warn(f"{doubt} It was read as a class. Delete those rows, or confirm it with classes=[...].")
             plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".") if len(label) > 1 else label
             first = spellings.setdefault(plain, code)
             if found[first] != found[code]:

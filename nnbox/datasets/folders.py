@@ -65,6 +65,8 @@ def readImages(folder: PathLike, *, size: Any = None, classes: Any = None) -> Im
     size = None if omitted(size) else image_size(size, "size")
     members = _class_files(Path(folder).expanduser())
     refuse_set(classes, "classes")
+    if not omitted(classes) and (isinstance(classes, str) or not np.iterable(classes)):
+        raise NNBoxError(f"classes is a list of the class folders' names, such as range(10), not {classes!r}.")
     names = list(members) if omitted(classes) else [str(name) for name in classes]
     if unlisted := [name for name in members if name not in names]:
         raise NNBoxError(f"{folder} has a class folder {unlisted[0]!r}, which is not among the classes {names}.")

@@ -1,13 +1,16 @@
 """Working out from a table's first rows how it is written: separator, decimal mark, titles and header."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from nnbox.errors import FileFormatError
 
 HEAD = 200  # how many rows are looked at
+_ENOUGH_TO_COMPARE = 10  # rows
 DELIMITERS = ("\t", ";", ",", "|", " ")  # " " stands for any run of white space
 MISSING = ("", "NaN", "nan", "NAN", "NA", "N/A", "n/a", "NULL", "null", "?")
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -87,14 +90,15 @@ def find_layout(head: Sequence[Row], header: bool | None, skip: int, source: str
     def is_title(row: Row) -> bool:
         return len(used) > 1 and not any(row[used[0] + 1 :]) and not _numbers(row)
 
-    # The header is the row of words above the data that comes nearest to naming each column.
+    # The header is the row of words above the data that comes nearest to naming each column. Of equals, one above
+    # a blank row is a title, and one right below another holds units.
     headers = []
-    for index, row in rows.items():
+    for count, (index, row) in enumerate(rows.items()):
         if _numbers(entries(row)) and 2 * sum(map(bool, row)) > len(used):
             break
         if _words(entries(row) or row) and not _numbers(entries(row)) and not is_title(row):
-            headers.append((abs(sum(map(bool, row)) - len(used)), index))
-    first = min(headers)[1] if headers else next((i for i in rows if not is_title(rows[i])), min(rows))
+            headers.append((abs(sum(map(bool, row)) - len(used)), count - index if numeric else 0, index))
+    first = min(headers)[-1] if headers else next((i for i in rows if not is_title(rows[i])), min(rows))
     if header is None and not headers:
         others = [row for index, row in rows.items() if index > first]
         if doubt := _doubt(rows[first], others, numeric):
@@ -112,13 +116,23 @@ def _doubt(row: Row, others: list[list[str]], numeric: list[int]) -> str:
         if _words([row[place]]):
             return f"among its numbers, column {place + 1} holds {row[place]!r}"
     numbers = _numbers(row)
-    if len(numbers) > 2 and numbers == [str(count) for count in range(len(numbers))]:
-        return "it counts 0, 1, 2, as pandas names columns"
+    below = [_numbers(other) for other in others] if len(others) >= _ENOUGH_TO_COMPARE else []
+    stands_out = below and not any(cell.isdecimal() for cells in below for cell in cells)
+    if len(numbers) > (1 if stands_out else 2) and numbers == [str(count) for count in range(len(numbers))]:
+        return f"it counts {', '.join(numbers[:3])}, as pandas names columns"
+    if below and _rises_evenly(numbers) and not any(map(_rises_evenly, below)):
+        return f"it alone rises evenly, as years or wavelengths do: {', '.join(numbers[:3])}"
     for place, cell in enumerate(row):
         labels = {other[place] for other in others}
         if _words([cell]) and cell not in labels and 0 < len(labels) <= len(others) / 5:
             return f"{cell!r} in column {place + 1} is unlike the labels below it"
     return ""
+
+
+def _rises_evenly(numbers: list[str]) -> bool:
+    values = [float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")) for cell in numbers]
+    steps = [later - earlier for earlier, later in pairwise(values)]
+    return len(steps) > 1 and steps[0] > 0 and all(math.isclose(step, steps[0], rel_tol=1e-6) for step in steps)
 
 
 def _numbers(cells: Row) -> list[str]:

@@ -104,6 +104,9 @@ def _parse(file: IO[str], source: str, dialect: Dialect) -> list[Column]:
     first_cells = chain.from_iterable(islice(rows_from(layout.start), HEAD))
     decimal = dialect.decimal or find_decimal(first_cells, source, semicolons=delimiter == ";")
     filled, width = _survey(rows_from(layout.start), layout, source)
+    if width == 1:  # pandas writes a gap in a lone column as "", which is no blank row
+        rows_from(layout.start)
+        filled = [was or line.strip() == '""' for was, line in zip(filled, _lines(file, source), strict=False)]
     rows_from(layout.start)  # leaves the file at the first row of data
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = pd.read_csv(
@@ -209,17 +212,18 @@ def _named(frame: pd.DataFrame, layout: Layout, source: str, decimal: str) -> li
     series += [pd.Series(np.nan, frame.index)] * (len(names) - len(series))
     names += [""] * (len(series) - len(names))
     places = [place for place, cells in enumerate(series) if names[place] or cells.notna().any()]
-    if layout.names and [place for place in places if not names[place]] == [0] and _is_index(series[0]):
+    has_index = bool(layout.names) and [p for p in places if not names[p]] == [0] and _may_name_rows(series[0])
+    if has_index and series[0].is_unique:
         del places[0]
     return [
-        Column(series[place], names[place] or f"Var{count}", source, str(place + 1), decimal)
+        Column(series[place], names[place] or f"Var{count}", source, str(place + 1), decimal, has_index and not place)
         for count, place in enumerate(places, 1)
     ]
 
 
-def _is_index(cells: pd.Series) -> bool:
-    """Whether a column looks like the row names that pandas and R write first."""
-    return cells.is_unique and (cells.dtype.kind != "f" or (cells % 1 == 0).all())
+def _may_name_rows(cells: pd.Series) -> bool:
+    """Whether a column could be the row names that pandas and R write first."""
+    return cells.dtype.kind != "f" or bool((cells % 1 == 0).all())
 
 
 def _trimmed(row: Row) -> Row:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import unicodedata
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,6 +97,11 @@ def readTable(
 
     wanted = _positions(targets, "targets", names)
     given = _input_positions(inputs, ignore, wanted, names)
+    if omitted(inputs) and (first := columns[given[0]]).may_be_index:
+        raise NNBoxError(
+            f"{first.source} has a nameless first column, which may be row numbers with repeats. "
+            "Pass ignore='first' if it is; otherwise name it in the file, or list it in inputs."
+        )
     kind = _class_choice(classes, [columns[place] for place in wanted])
     t = labels = found = None
     if kind is not False:
@@ -151,6 +157,10 @@ def _positions(chosen: Any, argument: str, names: list[str]) -> list[int]:
     refuse_set(chosen, argument)
     if omitted(chosen):
         return []
+    if isinstance(chosen, slice):
+        if not all(end is None or isinstance(end, Integral) for end in (chosen.start, chosen.stop, chosen.step)):
+            raise NNBoxError(f"A slice in {argument} takes positions. To pick columns by name, list them.")
+        return list(range(len(names))[chosen])
     if np.iterable(chosen) and not isinstance(chosen, str):
         named: dict[str, list[int]] = {}
         for place, name in enumerate(names):

@@ -98,9 +98,10 @@ def newcf(P: Any, T: Any, *arguments: Any, **named: Any) -> Network:
 
 def _sized(net: Network, P: Any, S: Any) -> Network:
     """One number is a count of neurons; anything else is the targets."""
-    if isinstance(S, Cell) or np.ndim(S):
+    # To MATLAB, [3] is 3. It is a target only beside a single sample, which cannot be ranges.
+    if isinstance(S, Cell) or np.size(S) != 1 or (np.ndim(S) and (isinstance(P, Cell) or np.shape(P)[-1:] == (1,))):
         return net.configure("inputs", P).configure("outputs", S)
-    net.input.range, net.layers[0].size = _ranges(P), S
+    net.input.range, net.layers[0].size = _ranges(P), np.asarray(S).item()
     return net.init()
 
 

@@ -174,7 +174,8 @@ def _with_targets(
     targets, weights = [], []
     counts, spoilt = np.zeros(t.shape, int), np.zeros(t.shape, bool)
     for k, inside in enumerate(np.split(members[:, t, q], np.cumsum(run.output_sizes)[:-1])):
-        target = np.ascontiguousarray(examples.targets[k][:, t, q], dtype)
+        # Targets that are scaled may have an offset that would leave single precision no digits for the rest.
+        target = np.ascontiguousarray(examples.targets[k][:, t, q], float if run.output_pipelines[k] else dtype)
         if np.isinf(target).any():
             raise NNBoxError("The targets hold Inf, or a value too large to compute with. Use NaN for unknown values.")
         error_weights = examples.error_weights[k][:, t, q] if examples.error_weights else np.ones(1)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,7 +93,7 @@ class Loop:
         # trainc returns its last weights even when there is a validation set.
         wanders = trainer.kind in ("batches", "rules")
         self._returns_last = wanders and (not self._validates or trainer.name in ("trainc", "trainr"))
-        self._is_trusted = trainer.is_built_in
+        self._is_trusted, self._takes_batches = trainer.is_built_in, trainer.kind == "batches"
         self.network_with = network_with
         self._rows: list[Row] = []
         self._lowest, self._fails = math.inf, 0
@@ -116,6 +117,10 @@ class Loop:
                 raise
             self.was_cut_short = isinstance(reason, CannotContinue)
             self.stop = str(reason) if self.was_cut_short else USER_STOP
+        if self._validates and math.isnan(self._last.row["vperf"]) and self.stop == USER_STOP:
+            # Otherwise all that short epochs have learnt since the last validation would be lost.
+            with suppress(KeyboardInterrupt), np.errstate(all="ignore"):
+                self._judge(self._last, is_finite=True)
         return Progress(self, self.best.w, self.best.row)
 
     def _evaluate(self, step: Step, elapsed: float) -> tuple[Row, str]:
@@ -123,21 +128,32 @@ class Loop:
         if step.gradient is not None:
             row["gradient"] = math.sqrt(step.gradient @ step.gradient)
         stop = self._stop_reason(row, step)
-        measured = step.validate or bool(stop)
-        row["vperf"], row["tperf"] = self._objective.held_out(step.w) if measured else (math.nan, math.nan)
-
-        # A tie leaves the count of failures alone: it is what a rejected step gives.
-        score = row["vperf"] if self._validates else row["perf"]
-        score = math.inf if stop == DIVERGED or math.isnan(score) else score
-        if not self._rows or score < self._lowest:
-            self._best, self._lowest, self._fails = _Epoch(step.w, row), score, 0
-        elif self._validates and measured and score > self._lowest:
-            self._fails += 1
-        self._last = _Epoch(step.w, row)
+        epoch = _Epoch(step.w, row)
+        row["vperf"] = row["tperf"] = math.nan
         if self._validates or step.gradient is not None:
             row["val_fail"] = self._fails
+        if step.validate or stop or not self._rows:
+            self._judge(epoch, is_finite=stop != DIVERGED)
+        elif not self._validates:
+            self._rank(epoch, row["perf"])
+        self._last = epoch
         self._rows.append(row)
         return row, stop or VALIDATION_STOP * (0 < self._limits["max_fail"] <= self._fails)
+
+    def _judge(self, epoch: _Epoch, is_finite: bool) -> None:
+        row = epoch.row
+        row["vperf"], row["tperf"] = self._objective.held_out(epoch.w)
+        score = row["vperf"] if self._validates else row["perf"]
+        self._rank(epoch, score if is_finite and not math.isnan(score) else math.inf)
+
+    def _rank(self, epoch: _Epoch, score: float) -> None:
+        # A tie leaves the count of failures alone: it is what a rejected step gives.
+        if not self._rows or score < self._lowest:
+            self._best, self._lowest, self._fails = epoch, score, 0
+        elif self._validates and score > self._lowest:
+            self._fails += 1
+        if "val_fail" in epoch.row:
+            epoch.row["val_fail"] = self._fails
 
     @property
     def best(self) -> _Epoch:
@@ -154,7 +170,7 @@ class Loop:
         # A mini-batch epoch's mean can be finite although its last step overflowed.
         if not math.isfinite(row["perf"] + row.get("gradient", 0) + step.w.sum()):
             return DIVERGED
-        if row["perf"] <= limits["goal"]:
+        if row["perf"] <= limits["goal"] and self._confirms_goal(step):
             return "Performance goal met."
         if row["epoch"] >= limits["epochs"]:
             return "Maximum epoch reached."
@@ -163,6 +179,10 @@ class Loop:
         if row.get("gradient", math.inf) <= limits.get("min_grad", 0):
             return "Minimum gradient reached."
         return step.stop
+
+    def _confirms_goal(self, step: Step) -> bool:
+        """A few batches can be lucky, so the whole training set has the last word, at most once per pass."""
+        return not self._takes_batches or (step.validate and self._objective.value(step.w) <= self._limits["goal"])
 
     def record(self) -> TrainingRecord:
         rows, best = self._rows, self.best.row

@@ -139,3 +139,46 @@ def test_rules_that_cannot_work_are_explained():
         bare(2, trainFcn="trainc").train(*curve())
     with pytest.raises(nn.NNBoxError, match="adaptwb"):
         bare(2).adapt(*curve())
+
+
+@pytest.mark.parametrize("interrupts", [False, True])
+def test_stopping_between_validations_keeps_what_was_learnt(interrupts):
+    def stop(progress):
+        if progress.epoch == 20 and interrupts:
+            raise KeyboardInterrupt
+        return progress.epoch == 20
+
+    net, data = quiet(nn.fitnet(5, "trainadam"), lr=0.02, epoch_size=10, batch_size=5), curve(1000)
+    stopped, tr = nn.train(net, *data, seed=1, callback=stop)
+    finished = nn.train(quiet(net, epochs=20), *data, seed=1)
+    assert (tr.best_epoch, tr.best_vperf) == (20, finished.tr.best_vperf)
+    assert_array_equal(nn.getwb(stopped), nn.getwb(finished.net))
+
+
+def test_a_lucky_batch_does_not_meet_the_goal():
+    x, t = curve(50)
+    net = bare(3, trainFcn="trainsgd", lr=0.05, batch_size=1, epoch_size=1, epochs=20000, goal=0.05)
+    tr = net.configure(x, t).init().train(x, t, seed=1)
+    assert tr.stop == "Performance goal met."
+    assert min(tr.perf[:-1]) < 0.05
+    assert nn.mse(t, net(x)) <= 0.05
+
+
+def test_single_precision_keeps_the_digits_of_targets_with_an_offset():
+    x = np.linspace(0, 1, 200)
+    net, tr = nn.train(quiet(nn.fitnet(5), epochs=30), x, t := 1e7 + np.sin(6 * x), seed=0, precision="single")
+    assert nn.mse(t, net(x)) < 1e-4
+    assert tr.best_perf == pytest.approx(nn.mse(t[tr.trainInd], net(x[tr.trainInd])), rel=0.05)
+
+
+@pytest.mark.parametrize("count", [3, [3], np.array([[3.0]])])
+def test_one_number_is_a_count_of_neurons_however_it_is_wrapped(count):
+    assert nn.newp([[0, 1], [0, 1]], count).IW[0].shape == nn.newlin([[0, 1], [0, 1]], count).IW[0].shape == (3, 2)
+
+
+def test_old_settings_of_learning_rules_name_their_replacements():
+    net = nn.newlin([[0, 1]], 1)
+    with pytest.warns(nn.NNBoxWarning, match="in a loop"):
+        net.adaptParam.passes = 10
+    with pytest.warns(nn.NNBoxWarning, match=r"learnParam\.lr"):
+        net.trainParam.lr = 0.1

@@ -152,6 +152,8 @@ def test_series_of_unequal_length_train_together():
     assert_array_equal(mat(nn.getsamples(Xs, 0)), mat(series[0][0]))
     with pytest.raises(nn.NNBoxError, match='"pad"'):
         nn.catsamples(series[0][0], series[1][0])
+    with pytest.raises(nn.NNBoxError, match="con2seq"):
+        nn.catsamples(nn.rand(1, 12), nn.rand(1, 7), "pad")
 
 
 def test_a_closed_loop_that_blows_up_stops_with_a_reason():

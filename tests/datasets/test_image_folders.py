@@ -93,6 +93,8 @@ def test_listed_classes_keep_their_numbers(tmp_path):
     assert nn.readImages(tmp_path, classes=range(10)).labels.tolist() == [7]
     with pytest.raises(NNBoxError, match="'7', which is not among"):
         nn.readImages(tmp_path, classes=["1"])
+    with pytest.raises(NNBoxError, match=r"such as range\(10\)"):
+        nn.readImages(tmp_path, classes=10)
 
 
 def test_the_wrong_level_of_folders_is_explained(tmp_path):

@@ -93,6 +93,7 @@ HEADINGS = {
     "capitals": TOP.upper() + BODY,
     "numpy comment": "# " + CLEAN,
     "title with a comma": "Flowers, measured\n" + CLEAN,
+    "title as wide as the table": "Lab 3, group B, May, final\n\n" + CLEAN,
     "export details": "Exported by,lab\nRows,4\n\n" + CLEAN,
     "group names": "size,,other,\n" + CLEAN,
     "pandas index": pd.DataFrame(ROWS, columns=HEADER).to_csv(),
@@ -176,6 +177,9 @@ def test_a_fault_is_named(tmp_path, content, message):
         ("id,2023\n1,2\n3,4\n", "column 1 holds 'id'", {"header": True}, [[1, 2], [3, 4]]),
         ("0,1,2\n5,6,7\n", "as pandas names", {"header": True}, [[5, 6, 7]]),
         ("0,1,2\n5,6,7\n", "as pandas names", {"header": False}, [[0, 1, 2], [5, 6, 7]]),
+        ("0,1\n" + "0.5,2.5\n" * 10, "as pandas names", {"header": True}, [[0.5, 2.5]] * 10),
+        ("2019,2020,2021\n" + "5,9,7\n" * 10, "rises evenly", {"header": True}, [[5, 9, 7]] * 10),
+        ("Lab 3, group B\nx,y\n1,2\n3,4\n5,6\n", "skipRows", {"skipRows": 1}, [[1, 2], [3, 4], [5, 6]]),
         ("400,kind\n" + "1,a\n" * 5, "unlike the labels", {"header": True, "ignore": "kind"}, [[1]] * 5),
         ("a,b\ncm,kg\n1,2\n3,4\n", "row 2", {"skipRows": 2}, [[1, 2], [3, 4]]),
         ("µm,b\n1,2\n".encode("cp1252"), "encoding='cp1252'", {"encoding": "cp1252"}, [[1, 2]]),
@@ -187,6 +191,24 @@ def test_a_doubt_is_raised_and_an_option_settles_it(tmp_path, content, message, 
     with pytest.raises(FileFormatError, match=message):
         nn.readTable(path)
     assert nn.readTable(path, **options).x.T.tolist() == rows
+
+
+def test_row_numbers_with_repeats_do_not_become_an_input(tmp_path):
+    half = pd.DataFrame(ROWS[:2], columns=HEADER)
+    path = saved(tmp_path, pd.concat([half, half]).to_csv())
+    with pytest.raises(nn.NNBoxError, match="ignore='first'"):
+        nn.readTable(path, "kind")
+    assert nn.readTable(path, "kind", ignore="first").inputNames == HEADER[:3]
+
+
+def test_a_gap_in_a_lone_column_keeps_its_place(tmp_path):
+    path = saved(tmp_path, pd.DataFrame({"y": [1.5, np.nan, 3.5]}).to_csv(index=False) + "\n")
+    with pytest.warns(nn.NNBoxWarning, match="row 3"):
+        np.testing.assert_array_equal(nn.readTable(path).x, [[1.5, np.nan, 3.5]])
+
+
+def test_blank_rows_among_truth_values_lose_no_sample(tmp_path):
+    assert nn.readTable(saved(tmp_path, "a,b\ntrue,false\n\nfalse,true\n")).x.tolist() == [[1, 0], [0, 1]]
 
 
 @given(

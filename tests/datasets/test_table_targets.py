@@ -50,7 +50,7 @@ def test_a_column_named_label_is_a_class_only_if_it_is_whole(source):
     ("labels", "classes"),
     [
         (["type10", "Type9", "type10"], ["Type9", "type10"]),
-        (["NA", "None", "EU"], ["EU", "NA", "None"]),
+        (["Nil", "None", "EU"], ["EU", "Nil", "None"]),
         (["a", "A", "7"], [7, "A", "a"]),
         ([True, False, True], ["False", "True"]),
     ],
@@ -59,6 +59,25 @@ def test_text_labels(source, labels, classes):
     table = nn.readTable(source(FRAME.assign(kind=labels)), "kind")
     assert table.classes == classes
     assert [str(classes[label]) for label in table.labels] == list(map(str, labels))
+
+
+@pytest.mark.parametrize("mark", ["?", "n/a", "NA"])
+def test_a_mark_for_an_unknown_class_is_no_class_unless_it_is_listed(source, mark):
+    table = source(pd.DataFrame({"a": range(5), "kind": ["x", "y", mark, "x", "y"]}))
+    with pytest.raises(NNBoxError, match="class is unknown"):
+        nn.readTable(table, "kind")
+    assert nn.readTable(table, "kind", classes=["x", "y", mark]).labels.tolist() == [0, 1, 2, 0, 1]
+
+
+def test_north_america_is_a_class_where_it_is_no_rarer_than_another(source):
+    with pytest.warns(NNBoxWarning, match="read as a class"):
+        assert nn.readTable(source(FRAME.assign(kind=["NA", "EU", "NA"])), "kind").classes == ["EU", "NA"]
+
+
+def test_a_slice_picks_columns():
+    assert nn.readTable(FRAME, "last", inputs=slice(1, 3)).inputNames == ["a", "b"]
+    with pytest.raises(NNBoxError, match="takes positions"):
+        nn.readTable(FRAME, "last", ignore=slice("a", "b"))
 
 
 def test_a_test_table_is_numbered_like_the_training_table(source):
