@@ -90,6 +90,8 @@ def _depth(value: Any) -> int:
 def _signal(data: Any, name: str, size: int) -> Array:
     # A Dask array stays lazy.
     array = data if hasattr(data, "__dask_graph__") else numeric(data, name)
+    if any(length != length for length in array.shape):
+        raise NNBoxError(f"{name} is a Dask array of unknown length. Call its compute_chunk_sizes() first.")
     if array.ndim == 2:
         return array[:, None]
     if array.ndim > 2:

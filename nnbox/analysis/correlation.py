@@ -10,11 +10,11 @@ from nnbox.errors import NNBoxError
 
 
 class Correlation(NamedTuple):
-    """The values at each lag, and the limit that about 95% of them stay within if the errors are white noise."""
+    """The values at each lag, and the limits that about 95% of them stay within if the errors are white noise."""
 
     lags: Array
     values: Array
-    limit: float
+    limits: Array  # wider at long lags, where fewer pairs make a mean
 
 
 def autocorrelation(e: Array, most_lag: int) -> Correlation:
@@ -37,10 +37,10 @@ def _lagged_products(earlier: Array, later: Array, most_lag: int) -> Correlation
     if steps < 2 or pairs < 2:
         raise NNBoxError("A correlation needs at least 2 time steps that are not NaN. Give a row or a Cell of steps.")
     lags = np.arange(-min(most_lag, steps - 1), min(most_lag, steps - 1) + 1)
+    values, counts = np.empty(len(lags)), np.empty(len(lags))
     with np.errstate(all="ignore"):
-        values = [
-            _known_mean(earlier[max(-lag, 0) : steps - max(lag, 0)] * later[max(lag, 0) : steps - max(-lag, 0)])
-            for lag in map(int, lags)
-        ]
+        for k, lag in enumerate(lags.tolist()):
+            products = earlier[max(-lag, 0) : steps - max(lag, 0)] * later[max(lag, 0) : steps - max(-lag, 0)]
+            values[k], counts[k] = _known_mean(products), np.isfinite(products).sum() or math.nan
         scale = math.sqrt(_known_mean(earlier**2)) * math.sqrt(_known_mean(later**2))
-    return Correlation(lags, np.array(values), 2 * scale / math.sqrt(pairs))
+    return Correlation(lags, values, 2 * scale / np.sqrt(counts))

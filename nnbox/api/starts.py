@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +11,15 @@ from nnbox.api.core import Network
 from nnbox.api.verbs import NotANetwork, Trained, copy_of, train
 from nnbox.arguments import omitted, refuse_set, whole, wholes
 from nnbox.cells import Cell
-from nnbox.errors import NNBoxError, counted
+from nnbox.errors import NNBoxError, counted, listener, warn
 from nnbox.model.initialising import initialise
 from nnbox.model.parts import Layer
 from nnbox.signals import read
 from nnbox.stream import Stream, stream_for
 from nnbox.training.checks import chosen_trainer
-from nnbox.training.cluster import client_for, results_of
+from nnbox.training.cluster import client_for, mapped
 from nnbox.training.dividing import divide, divided_extent
-from nnbox.training.loop import USER_STOP
+from nnbox.training.loop import USER_STOP, CannotContinue
 from nnbox.training.readying import Data, made_ready
 from nnbox.training.record import TrainingRecord
 
@@ -50,8 +51,12 @@ def _with_sizes(net: Network, sizes: Any) -> Network:
     hidden, sizes = _hidden_layers(net := net.copy()), wholes(sizes, "Each of hiddenSizes", low=1)
     if len(sizes) != len(hidden):
         raise NNBoxError(f"The network has {counted(len(hidden), 'hidden layer')}, so {list(sizes)} does not fit it.")
+    shapes = {part._key: part._shape for part in net._adjustables()}
     for layer, size in zip(hidden, sizes, strict=True):
         layer.size = size
+    # A frozen matrix of a new shape gets no other chance of values.
+    resized = {part._key for part in net._adjustables() if part._shape != shapes[part._key]}
+    initialise(net, Stream(0), only=resized, resized=resized)
     return net
 
 
@@ -81,20 +86,36 @@ def _share_division(net: Network, data: Data, stream: Stream) -> Network:
     return net
 
 
-def _one_run(net: Network, seed: int, data: Data, precision: str) -> Trained:
-    net = _restarted(net.copy(), seed)
+def _one_run(net: Network, seed: int, precision: str, data: Data) -> tuple[Trained, list[str]]:
+    """A run and its warnings, which on a worker nobody would see."""
+    net, warnings = _restarted(net.copy(), seed), list[str]()
     # With max_fail 0, trainbr would train on the validation set too.
     net.trainParam.update({"showWindow": False, "max_fail": net.trainParam.max_fail or math.inf})
-    return train(net, *data, seed=seed, precision=precision)
+    listening = listener.set(warnings.append)
+    try:
+        return train(net, *data, seed=seed, precision=precision), warnings
+    finally:
+        listener.reset(listening)
 
 
-def _results(client: Any, jobs: list[tuple[Network, int]], data: Data, precision: str) -> Iterator[Trained]:
-    if client is None:
-        yield from (_one_run(net, seed, data, precision) for net, seed in jobs)
-        return
-    (sent,) = client.scatter([data], broadcast=True, hash=False)
-    futures = [client.submit(_one_run, net, seed, sent, precision, pure=False) for net, seed in jobs]
-    yield from (results_of(client, [future])[0] for future in futures)
+def _results(client: Any, jobs: list[tuple[Network, int, str]], data: Data) -> Iterator[Trained]:
+    """The runs in order, for as long as neither the user nor the cluster gives up."""
+    outcomes = mapped(client, _one_run, jobs, data) if client else (_one_run(*job, data) for job in jobs)
+    said, done = set[str](), 0
+    try:
+        for result, warnings in outcomes:
+            for message in filterfalse(said.__contains__, warnings):
+                said.add(message)
+                warn(message)
+            yield result
+            done += 1
+            if result.tr.stop == USER_STOP:
+                return
+    except (KeyboardInterrupt, CannotContinue) as reason:
+        if not done:
+            raise
+        if isinstance(reason, CannotContinue):
+            warn(f"trainBest ended early, and chose among {done} of {len(jobs)} runs. {reason}")
 
 
 def trainBest(
@@ -129,21 +150,20 @@ def trainBest(
     net, data, stream = copy_of(net), Data(X, T, Xi, _for_any_size(Ai), EW), stream_for(seed)
     own_sizes = [layer.size for layer in _hidden_layers(net)]
     candidates = [own_sizes] if omitted(hiddenSizes) else hiddenSizes if np.iterable(hiddenSizes) else [hiddenSizes]
-    candidates = list(candidates)
+    if not (candidates := list(candidates)):
+        raise NNBoxError(f"hiddenSizes is {hiddenSizes!r}, which holds no size to try.")
     shared = _share_division(_with_sizes(net, candidates[0]), data, stream)
     seeds = (1 + stream.below(2**31, whole(starts, "starts", low=1))).tolist()
-    jobs = [(_with_sizes(shared, sizes), start) for sizes in candidates for start in seeds]
+    jobs = [(_with_sizes(shared, sizes), start, precision) for sizes in candidates for start in seeds]
 
     best, runs = None, []
     with client_for(useParallel) as client:
-        results = zip(_results(client, jobs, data, precision), jobs, strict=True)
-        for result, (_, start) in tqdm(results, "trainBest", len(jobs), disable=not net.trainParam.showWindow):
+        results = zip(_results(client, jobs, data), jobs, strict=False)
+        for result, (_, start, _) in tqdm(results, "trainBest", len(jobs), disable=not net.trainParam.showWindow):
             sizes = [layer.size for layer in _hidden_layers(result.net)]
             runs.append(Run(sizes, start, result.tr.best_vperf, result.tr.num_epochs))
             if best is None or result.tr.best_vperf < best.tr.best_vperf or math.isnan(best.tr.best_vperf):
                 best = result
-            if result.tr.stop == USER_STOP:
-                break
     assert best
     best.net.trainParam = net.trainParam
     return Best(best.net, best.tr, runs)

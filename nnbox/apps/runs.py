@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import nnbox as nn
 from nnbox.apps.data import Data
 from nnbox.apps.recipes import Assignment, Recipe
@@ -26,6 +28,7 @@ TRAINERS = {
 }
 SPLIT = {"Training": "trainInd", "Validation": "valInd", "Test": "testInd"}
 ALL, FURTHER = "All", "Further data"
+_SMALL_TARGETS = 0.1  # with a narrower range, the gradient would be below min_grad before the fit is good
 _MOST_WORK = 1e12  # target values times weights squared: about a minute of Levenberg-Marquardt on a laptop
 
 
@@ -98,10 +101,14 @@ class Run:
         return data.x[:, chosen] if with_inputs else None, data.t[:, chosen], y[:, chosen]
 
     def _score(self, t: Array, y: Array) -> Score:
-        performance = nn.perform(self.net, t, y)
+        samples = int(np.isfinite(t - y).any(axis=0).sum())
+        # Without normalization or regularization, so that runs can be compared.
+        plain = nn.network()
+        plain.performFcn = self.net.performFcn
+        performance = nn.perform(plain, t, y)
         if self.data.classes is None:
-            return Score(t.shape[1], performance, None, nn.regression(t, y, "one").r)
-        return Score(t.shape[1], performance, nn.confusion(t, y).c, None)
+            return Score(samples, performance, None, nn.regression(t, y, "one").r)
+        return Score(samples, performance, nn.confusion(t, y).c, None)
 
     @property
     def structure(self) -> str:
@@ -115,7 +122,9 @@ class Run:
             raise NNBoxError(f"{self.name} was not trained in the app, so there is no script for it.")
         stopped_at = self.tr.num_epochs if self.tr.stop == "User stop." else None
         subsets = {name: SPLIT[name] for name in self.subsets}
-        return script_of(self.data, self.recipe, self.seed, subsets, has_delays(self.net), stopped_at)
+        return script_of(
+            self.data, self.recipe, self.seed, subsets, self.net.performFcn, has_delays(self.net), stopped_at
+        )
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.structure}, {self.net.trainFcn}, on {self.data.name}>"
@@ -132,6 +141,8 @@ def outputs(net: nn.Network, x: Array) -> Array:
 
 def train(name: str, data: Data, recipe: Recipe, seed: int, callback: Callable[[Any], bool]) -> Run:
     """The steps that `script_of` writes out."""
+    if recipe.build().performFcn == "mse" and np.nanmax(np.ptp(nn.minmax(data.t), axis=1)) < _SMALL_TARGETS:
+        recipe = recipe.then(Assignment(("performParam", "normalization"), "standard"))
     net = recipe.build()
     x, t = (nn.con2seq(data.x), nn.con2seq(data.t)) if has_delays(net) else (data.x, data.t)
     net = nn.configure(net, x, t, seed=seed)

@@ -13,11 +13,17 @@ _CORRELATION = """R {nn.regression(t, y, 'one').r:.5f}"""
 
 
 def script_of(
-    data: Data, recipe: Recipe, seed: int, subsets: dict[str, str], is_series: bool, stopped_at: int | None
+    data: Data,
+    recipe: Recipe,
+    seed: int,
+    subsets: dict[str, str],
+    performFcn: str,
+    is_series: bool,
+    stopped_at: int | None,
 ) -> str:
     """`subsets` gives each subset's field in the record. `stopped_at` is the epoch at which the user pressed Stop."""
     loading = "\n".join([*data.code, *(data.further.code if data.further else ())])
-    imports = "import nnbox as nn" + "\nimport numpy as np" * ("np." in loading)
+    imports = "import nnbox as nn\nimport numpy as np"
     where = " Run it in the folder that holds it." if files_of(data) else ""
 
     def outputs(x: str) -> str:
@@ -33,8 +39,9 @@ def script_of(
     figure = _CORRELATION if data.classes is None else _ERROR
     report = (
         "def report(name, t, y):\n"
-        '    performance = f"{net.performFcn} {nn.perform(net, t, y):.6g}"\n'
-        f'    print(f"{{name}}: {{t.shape[1]:,}} samples, {{performance}}, {figure}")'
+        "    samples = np.isfinite(t - y).any(axis=0).sum()\n"
+        f'    performance = f"{performFcn} {{nn.{performFcn}(t, y):.6g}}"\n'
+        f'    print(f"{{name}}: {{samples:,}} samples, {{performance}}, {figure}")'
     )
     reports = [
         f"y = {outputs('x')}",

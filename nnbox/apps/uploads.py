@@ -96,6 +96,18 @@ class TableUpload(Upload):
         columns = Counter([] if self.frame is None or "Var1" in self.frame else self.frame.columns)
         return names if names and all(columns[name] == 1 for name in names) and len(set(names)) == len(names) else []
 
+    def _check_order(self, names: list[str]) -> None:
+        """Columns that cannot all be found by name go by position, which the known names must not contradict."""
+        wanted = (self.like and self.like.input_names) or []
+        if self.frame is None or "Var1" in self.frame or "Var1" in wanted:
+            return
+        missing = [name for name in wanted if name not in names]
+        if missing and any(name != other and name in wanted for name, other in zip(names, wanted, strict=False)):
+            raise NNBoxError(
+                f"These columns are in another order than the training data's, and {missing[0]!r} is not among them. "
+                "Give them the same names."
+            )
+
     def _classes(self, first_target: pd.Series) -> Any:
         """What to tell readTable of the classes."""
         if not self.is_classes or len(self.targets) > 1:
@@ -115,6 +127,7 @@ class TableUpload(Upload):
         elif self.ignore:
             choices["ignore"] = [keys[place] for place in self.ignore]
         table = nn.readTable(self.paths[0], **choices, **self.options)
+        self._check_order(table.inputNames)
         if table.classes and len(table.classes) > MOST_CLASSES:
             raise NNBoxError(f"{target.name!r} has {len(table.classes):,} classes. Are they values to fit instead?")
         call = written_call("readTable", self._place(self.paths[0]), **choices, **self.options)

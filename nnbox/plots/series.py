@@ -117,11 +117,11 @@ def plotinerrcorr(
 
 
 def _draw_bars(ax: Axes, correlation: Correlation, title: str) -> None:
-    values, limit = drawable(correlation.values), drawable(correlation.limit)
+    values, limits = drawable(correlation.values), drawable(correlation.limits)
     bars = ax.bar(correlation.lags, values, 0.75, color=BLUE, linewidth=0)
-    upper, _ = (ax.axhline(float(sign * limit), color=RED, linestyle=":", linewidth=1.5) for sign in (1, -1))
+    upper, _ = ax.plot(correlation.lags, np.outer(limits, [1, -1]), color=RED, linestyle=":", linewidth=1.5)
     ax.axhline(0, color=RULE, linewidth=0.8)
-    low, high = np.nanmin([*values, -limit, 0]), np.nanmax([*values, limit, 0])
+    low, high = np.nanmin([*values, *-limits, 0]), np.nanmax([*values, *limits, 0])
     span = high - low or 1
     ax.set_ylim(low - 0.06 * span, high + 0.18 * span)
     ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))

@@ -1,14 +1,16 @@
 """Training on a Dask cluster: shards of the samples stay on the workers, and only weights and sums travel."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from nnbox.arguments import Array, omitted, switch
 from nnbox.engine.blocks import even_parts
 from nnbox.engine.threads import own_threads
+from nnbox.errors import NNBoxError
 from nnbox.extras import require
 from nnbox.training.layout import Examples
 from nnbox.training.loop import CannotContinue
@@ -22,7 +24,11 @@ _MOST_SHARDS_PER_THREAD = 4
 @contextmanager
 def client_for(useParallel: Any) -> Iterator[Any]:
     """The user's Dask client, one on a new local cluster for True, or None."""
-    if hasattr(useParallel, "scheduler_info"):
+    if hasattr(useParallel, "get_client"):
+        raise NNBoxError("useParallel takes a Dask client, not a cluster. Pass Client(cluster).")
+    if hasattr(useParallel, "as_current"):
+        if useParallel.status != "running":
+            raise NNBoxError("This Dask client is closed. Train inside its `with` block, or open a new Client.")
         with useParallel.as_current():  # configuring on Dask arrays then happens on the cluster too
             yield useParallel
     elif omitted(useParallel) or not switch(useParallel, "useParallel, unless it is a Dask client,"):
@@ -58,7 +64,7 @@ def live_threads(client: Any) -> int:
     return threads
 
 
-def results_of(client: Any, futures: Sequence[Any]) -> list[Any]:
+def _results_of(client: Any, futures: Sequence[Any]) -> list[Any]:
     """Like `client.gather`, which would wait for ever on a cluster that has lost all its workers."""
     for future in futures:
         while not future.done():
@@ -67,6 +73,36 @@ def results_of(client: Any, futures: Sequence[Any]) -> list[Any]:
             if not future.done():
                 live_threads(client)
     return client.gather(list(futures))
+
+
+def _despite_losses(client: Any, work: Callable[[], Any], forget: Callable[[], None]) -> Any:
+    """A dead worker takes its data with it, but after `forget` the work supplies that anew."""
+    from distributed import KilledWorker
+
+    for _ in range(_ATTEMPTS):
+        with suppress(CancelledError, KilledWorker, OSError):
+            return work()
+        forget()
+        if client.status != "running":
+            break
+    raise CannotContinue("The cluster keeps losing workers or cannot be reached.")
+
+
+def mapped(client: Any, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], shared: Any) -> Iterator[Any]:
+    """`function(*job, shared)` for each job, in order. `shared` travels to each worker once."""
+    futures: dict[int, Any] = {}
+
+    def result(first: int) -> Any:
+        if not futures:
+            live_threads(client)
+            (sent,) = client.scatter([shared], broadcast=True, hash=False)
+            futures.update({k: client.submit(function, *jobs[k], sent, pure=False) for k in range(first, len(jobs))})
+        return _results_of(client, [futures.pop(first)])[0]
+
+    try:
+        yield from (_despite_losses(client, partial(result, k), futures.clear) for k in range(len(jobs)))
+    finally:
+        futures.clear()  # which cancels those that have not begun
 
 
 class _Shard(Workload):
@@ -124,19 +160,13 @@ class Shards:
         return shards
 
     def _total(self, name: str, *arguments: Any) -> Any:
-        from distributed import KilledWorker
+        def ask_all() -> Any:
+            self._shards[:] = self._shards or self._place()
+            question = _Whole((name, arguments))
+            futures = [self._client.submit(_ask, shard, question, pure=False) for shard in self._shards]
+            return added(_results_of(self._client, futures))
 
-        for _ in range(_ATTEMPTS):
-            # A dead worker takes its shards with it, but the caller can still supply them.
-            with suppress(CancelledError, KilledWorker, OSError):
-                self._shards = self._shards or self._place()
-                question = _Whole((name, arguments))
-                futures = [self._client.submit(_ask, shard, question, pure=False) for shard in self._shards]
-                return added(results_of(self._client, futures))
-            self._shards = []
-            if self._client.status != "running":
-                break
-        raise CannotContinue("The cluster keeps losing workers or cannot be reached.")
+        return _despite_losses(self._client, ask_all, self._shards.clear)
 
     def losses(self, weights: Weights, subsets: Sequence[int]) -> Sequence[float]:
         return self._total("losses", weights, subsets)

@@ -17,6 +17,7 @@ from nnbox.training.record import TrainingRecord
 USER_STOP = "User stop."
 VALIDATION_STOP = "Validation stop."
 DIVERGED = "Performance is not finite."
+FLAT = "Minimum gradient reached."
 _BLOWN_UP = 1e6
 _STATE_ORDER = ("epoch", "time", "perf", "vperf", "tperf", "mu", "gradient", "gamk", "ssX", "val_fail")
 Row = dict[str, float]
@@ -177,7 +178,7 @@ class Loop:
         if row["time"] >= limits["time"]:
             return "Maximum time elapsed."
         if row.get("gradient", math.inf) <= limits.get("min_grad", 0):
-            return "Minimum gradient reached."
+            return FLAT
         return step.stop
 
     def _confirms_goal(self, step: Step) -> bool:

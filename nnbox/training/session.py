@@ -24,7 +24,7 @@ from nnbox.training.checks import affordable_threads, chosen_trainer
 from nnbox.training.cluster import Shards
 from nnbox.training.dividing import divide, divided_extent, subset_masks
 from nnbox.training.layout import Examples
-from nnbox.training.loop import DIVERGED, Loop, Watcher
+from nnbox.training.loop import DIVERGED, FLAT, Loop, Watcher
 from nnbox.training.objective import FreeWeights, Objective
 from nnbox.training.readying import Data, job_for, made_ready
 from nnbox.training.record import TrainingRecord
@@ -128,7 +128,20 @@ def train_in_place(
         warn(f"Training ended early, and kept epoch {result.epoch}. {loop.stop}")
     if loop.diverged:
         warn(_divergence_advice(trainer, job, loop.record()))
+    elif loop.stop == FLAT and _is_flat_by_its_units(net, loop.best.row["perf"]):
+        warn(
+            f"Training stopped at epoch {result.epoch} only because the targets are so small that the gradient is "
+            'below min_grad. Set net.performParam.normalization = "standard", or give the targets in larger numbers.'
+        )
     return loop.record()
+
+
+def _is_flat_by_its_units(net: NetworkState, perf: float) -> bool:
+    """Whether a poor fit is left, of targets whose every squared error is tiny."""
+    if net.performFcn != "mse" or net.performParam.normalization != "none":
+        return False
+    square = max(np.ptp(port.range, axis=1).max(initial=0) for port in net._outputs) ** 2
+    return bool(0 < square < 1e3 * net.trainParam.min_grad and perf > 1e-4 * square)
 
 
 def _divergence_advice(trainer: Trainer, job: Job, tr: TrainingRecord) -> str:

@@ -40,9 +40,9 @@ def test_samples_in_rows_are_refused():
 
 def test_autocorrelation_is_numpys_with_each_lag_averaged():
     e = nn.randn(30, 1)
-    lags, values, limit = autocorrelation(e, 100)
+    lags, values, limits = autocorrelation(e, 100)
     assert_allclose(values, np.correlate(e[:, 0], e[:, 0], "full") / (30 - abs(lags)))
-    assert limit == pytest.approx(2 * np.mean(e**2) / np.sqrt(30))
+    assert_allclose(limits, 2 * np.mean(e**2) / np.sqrt(30 - abs(lags)))
 
 
 def test_series_are_pooled_and_never_joined():
@@ -50,6 +50,7 @@ def test_series_are_pooled_and_never_joined():
     assert autocorrelation(e, 1).values[-1] == pytest.approx((2 + 6 + 200) / 3)
 
 
-def test_white_errors_stay_within_the_limit_19_times_in_20():
-    _, values, limit = input_correlation(50 + nn.randn(20_000, 1), nn.randn(20_000, 1), 500)
-    assert 0.93 < np.mean(abs(values) < limit) < 0.98
+@pytest.mark.parametrize("steps", [20_000, 550])
+def test_white_errors_stay_within_the_limit_19_times_in_20(steps):
+    _, values, limits = input_correlation(50 + nn.randn(steps, 1), nn.randn(steps, 1), 500)
+    assert 0.93 < np.mean(abs(values) < limits) < 0.98

@@ -190,3 +190,25 @@ def test_further_data_keeps_the_classes_of_a_table(tmp_path, labels):
     (tmp_path / "b.csv").write_text(f"size,kind\n1.5,{labels[1]}\n2.5,{labels[1]}\n")
     data = uploaded(tmp_path / "a.csv")
     np.testing.assert_array_equal(uploaded(tmp_path / "b.csv", like=data).t, data.t[:, [1, 1]])
+
+
+def test_further_columns_in_another_order_need_all_their_names(tmp_path):
+    rows = "".join(f"{k}.5,{k}.25,{k}.75\n" for k in range(6))
+    for name, header in ("train", "a,b,y"), ("renamed", "A,b,y"), ("mixed", "b,A,y"):
+        (tmp_path / f"{name}.csv").write_text(f"{header}\n{rows}")
+    data = uploaded(tmp_path / "train.csv")
+    np.testing.assert_array_equal(uploaded(tmp_path / "renamed.csv", like=data).x, data.x)
+    with pytest.raises(nn.NNBoxError, match="another order"):
+        uploaded(tmp_path / "mixed.csv", like=data)
+
+
+def test_scores_are_plain_and_count_only_what_was_scored(bench):
+    x, t = nn.simplefit_dataset()
+    x[0, :4], t = np.nan, 1e-5 * t
+    bench.use(from_arrays(x, t, is_classes=False))
+    guest = nn.configure(nn.fitnet(3), x, t)
+    guest.performParam.update({"normalization": "standard", "regularization": 0.5})
+    bench.add_guest(Guest("Mine", guest))
+    for run in bench.guest_runs[0], trained(bench):
+        assert run.scores["All"][:2] == pytest.approx((90, np.nanmean((t - run.net(x)) ** 2)), abs=0, rel=1e-9)
+    assert run.scores["All"].r > 0.99

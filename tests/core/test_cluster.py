@@ -1,5 +1,6 @@
 """Training on a real cluster of worker processes on this machine."""
 
+import itertools
 import os
 import signal
 
@@ -123,3 +124,41 @@ def test_losing_every_worker_keeps_the_best_weights(monkeypatch):
         with pytest.warns(nn.NNBoxWarning, match="ended early.*no workers"):
             remote = nn.train(net, *data, seed=1, useParallel=client, callback=close_workers)
     assert_same_run(remote, nn.train(quick(net, epochs=2), *data, seed=1))
+
+
+def after_the_first_run(monkeypatch, act):
+    results_of, calls = cluster._results_of, itertools.count()
+
+    def watched(client, futures):
+        if next(calls) == 1:
+            act()
+        return results_of(client, futures)
+
+    monkeypatch.setattr(cluster, "_results_of", watched)
+
+
+def test_several_starts_outlive_the_death_of_every_worker(monkeypatch):
+    net, data, options = quick(nn.fitnet(4), epochs=30), nn.bodyfat_dataset(), {"starts": 8, "seed": 1}
+    with two_workers() as workers, Client(workers, set_as_default=False) as client:
+        victims = client.run(os.getpid).values()
+        after_the_first_run(monkeypatch, lambda: [os.kill(victim, signal.SIGKILL) for victim in victims])
+        remote = nn.trainBest(net, *data, **options, useParallel=client)
+    assert remote.runs == nn.trainBest(net, *data, **options).runs
+
+
+def test_ctrl_c_keeps_the_finished_starts_and_their_warnings_reach_the_user(client, monkeypatch):
+    x, t = nn.bodyfat_dataset()
+    x[0, 0] = np.nan
+    after_the_first_run(monkeypatch, lambda: signal.default_int_handler(signal.SIGINT, None))
+    with pytest.warns(nn.NNBoxWarning, match="NaN in the inputs"):
+        assert len(nn.trainBest(quick(nn.fitnet(4)), x, t, useParallel=client).runs) == 1
+
+
+def test_mistakes_with_dask_name_their_fix(client):
+    net, (x, t) = quick(nn.fitnet(4)), map(da.from_array, nn.bodyfat_dataset())
+    (closed := Client(client.cluster, set_as_default=False)).close()
+    for useParallel, fix in (client.cluster, r"Client\(cluster\)"), (closed, "open a new Client"):
+        with pytest.raises(nn.NNBoxError, match=fix):
+            nn.train(net, x, t, useParallel=useParallel)
+    with pytest.raises(nn.NNBoxError, match="compute_chunk_sizes"):
+        nn.train(net, x[:, t[0] > 10], t[:, t[0] > 10], useParallel=client)

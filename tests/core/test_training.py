@@ -287,3 +287,20 @@ def test_the_digit_exercise_reaches_92_percent_on_mnist(shared_data, monkeypatch
     net.LW[1, 0] = -1 + 2 * nn.rand(20, 20)
     net, _ = nn.train(net, digits.x, digits.t)
     assert np.mean(nn.vec2ind(net(digits.x_test)) == digits.labels_test) >= 0.92
+
+
+def test_a_stop_that_is_due_to_tiny_targets_is_explained():
+    net, (x, t) = quiet(nn.fitnet(5), epochs=30), nn.simplefit_dataset()
+    with pytest.warns(nn.NNBoxWarning, match="targets are so small"):
+        nn.train(net, x, 1e-5 * t)
+    net.performParam.normalization = "standard"
+    assert nn.regression(t, nn.train(net, x, 1e-5 * t).net(x)).r > 0.99
+
+
+def test_each_size_that_trainbest_tries_gets_values_for_its_frozen_weights():
+    net = quiet(nn.fitnet(3), epochs=5)
+    net.inputWeights[0, 0].learn = False
+    best = nn.trainBest(net, *nn.simplefit_dataset(), starts=1, hiddenSizes=[1, 12])
+    assert best.net.IW[0].shape == (12, 1) and best.net.IW[0].all()
+    with pytest.raises(nn.NNBoxError, match="no size to try"):
+        nn.trainBest(net, *nn.simplefit_dataset(), hiddenSizes=range(10, 5))
