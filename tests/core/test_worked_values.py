@@ -40,7 +40,7 @@ def test_the_seeded_body_fat_run_with_10_neurons():
     assert (tr.num_epochs, tr.best_epoch) == (15, 9)
     printed([tr.best_vperf, tr.mu[-1]], [26.6393, 0.001])
     # Rounding decides the last digits: merely reordering the samples gives anything from 62.2468 to 62.2486.
-    assert tr.gradient[-1] == pytest.approx(62.2481, rel=3e-5)
+    assert tr.gradient[-1] == pytest.approx(62.2481, rel=1e-5)
 
 
 def test_the_seeded_body_fat_run_with_regularization():
