@@ -3,7 +3,8 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 
@@ -28,13 +29,22 @@ class NNBoxWarning(UserWarning):
     """Something that nnbox did, or left undone, that the user should know about."""
 
 
-# Set by a thread that shows warnings itself, as the app's do. `warnings.catch_warnings` would affect every thread.
-listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def warnings_sent_to(listen: Callable[[str], None]) -> Iterator[None]:
+    """Divert this thread's nnbox warnings. `warnings.catch_warnings` would affect every thread."""
+    token = _listener.set(listen)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep inside nnbox the cause was found."""
-    if listen := listener.get():
+    if listen := _listener.get():
         listen(message)
         return
     frame: FrameType | None = sys._getframe()

@@ -88,9 +88,9 @@ def _depth(value: Any) -> int:
 
 
 def _signal(data: Any, name: str, size: int) -> Array:
-    # A Dask array stays lazy.
-    array = data if hasattr(data, "__dask_graph__") else numeric(data, name)
-    if any(length != length for length in array.shape):
+    is_lazy = hasattr(data, "__dask_graph__")  # and stays so
+    array = data if is_lazy else numeric(data, name)
+    if is_lazy and np.isnan(array.size):
         raise NNBoxError(f"{name} is a Dask array of unknown length. Call its compute_chunk_sizes() first.")
     if array.ndim == 2:
         return array[:, None]

@@ -63,9 +63,10 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
     if len({part.unprocessed_rows for part in parts}) > 1:
         raise NNBoxError("Some of these states were prepared before the network was configured. Prepare them anew.")
     steps = max(lengths := [part.steps for part in parts])
-    if (pad is None or pad is False) and min(lengths) < steps:
+    pads = pad is not None and pad is not False
+    if not pads and min(lengths) < steps:
         raise NNBoxError(f'The series have {lengths} steps. Add "pad" to fill the shorter ones up with NaN.')
-    if pad is not None and pad is not False and steps == 1 and len({part.samples for part in parts}) > 1:
+    if pads and steps == 1 and len({part.samples for part in parts}) > 1:
         raise NNBoxError(
             'To catsamples the columns of a matrix are samples, so "pad" would join these end to end. '
             "Make each a series first, with nn.con2seq."

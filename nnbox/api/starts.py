@@ -11,7 +11,7 @@ from nnbox.api.core import Network
 from nnbox.api.verbs import NotANetwork, Trained, copy_of, train
 from nnbox.arguments import omitted, refuse_set, whole, wholes
 from nnbox.cells import Cell
-from nnbox.errors import NNBoxError, counted, listener, warn
+from nnbox.errors import NNBoxError, counted, warn, warnings_sent_to
 from nnbox.model.initialising import initialise
 from nnbox.model.parts import Layer
 from nnbox.signals import read
@@ -91,11 +91,8 @@ def _one_run(net: Network, seed: int, precision: str, data: Data) -> tuple[Train
     net, warnings = _restarted(net.copy(), seed), list[str]()
     # With max_fail 0, trainbr would train on the validation set too.
     net.trainParam.update({"showWindow": False, "max_fail": net.trainParam.max_fail or math.inf})
-    listening = listener.set(warnings.append)
-    try:
+    with warnings_sent_to(warnings.append):
         return train(net, *data, seed=seed, precision=precision), warnings
-    finally:
-        listener.reset(listening)
 
 
 def _results(client: Any, jobs: list[tuple[Network, int, str]], data: Data) -> Iterator[Trained]:
@@ -154,7 +151,8 @@ def trainBest(
         raise NNBoxError(f"hiddenSizes is {hiddenSizes!r}, which holds no size to try.")
     shared = _share_division(_with_sizes(net, candidates[0]), data, stream)
     seeds = (1 + stream.below(2**31, whole(starts, "starts", low=1))).tolist()
-    jobs = [(_with_sizes(shared, sizes), start, precision) for sizes in candidates for start in seeds]
+    resized = [_with_sizes(shared, sizes) for sizes in candidates]
+    jobs = [(each, start, precision) for each in resized for start in seeds]
 
     best, runs = None, []
     with client_for(useParallel) as client:

@@ -141,7 +141,7 @@ def outputs(net: nn.Network, x: Array) -> Array:
 
 def train(name: str, data: Data, recipe: Recipe, seed: int, callback: Callable[[Any], bool]) -> Run:
     """The steps that `script_of` writes out."""
-    if recipe.build().performFcn == "mse" and np.nanmax(np.ptp(nn.minmax(data.t), axis=1)) < _SMALL_TARGETS:
+    if np.nanmax(np.ptp(nn.minmax(data.t), axis=1)) < _SMALL_TARGETS and recipe.build().performFcn == "mse":
         recipe = recipe.then(Assignment(("performParam", "normalization"), "standard"))
     net = recipe.build()
     x, t = (nn.con2seq(data.x), nn.con2seq(data.t)) if has_delays(net) else (data.x, data.t)

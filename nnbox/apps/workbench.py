@@ -20,7 +20,7 @@ from nnbox.apps.design import Design, standard_recipe
 from nnbox.apps.recipes import Recipe
 from nnbox.apps.runs import Run, Settings, train
 from nnbox.arguments import whole
-from nnbox.errors import NNBoxError, counted, listener
+from nnbox.errors import NNBoxError, counted, warnings_sent_to
 from nnbox.plots.subsets import masks_of
 
 
@@ -166,16 +166,14 @@ class Workbench:
     def attempt(self, action: Callable[..., Any], *arguments: Any, report: Callable[..., None] | None = None) -> Any:
         """The action's result, or None where it fails. Its warnings and its error become messages."""
         say = report or self.say
-        listening = listener.set(lambda text: say(Message(self._without_paths(text))))
         try:
-            return action(*arguments)
+            with warnings_sent_to(lambda text: say(Message(self._without_paths(text)))):
+                return action(*arguments)
         except (NNBoxError, OSError) as error:
             say(Message(self._without_paths(str(error)), is_error=True))
         except Exception as error:  # the page must not go silent, whatever happens
             logging.getLogger(__name__).exception("The app could not do what was asked.")
             say(Message(self._without_paths(f"That failed with {type(error).__name__}: {error}"), is_error=True))
-        finally:
-            listener.reset(listening)
         return None
 
     def say(self, message: Message) -> None:

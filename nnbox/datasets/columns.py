@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nnbox.arguments import Array
-from nnbox.datasets.layout import MISSING, NUMBER
+from nnbox.datasets.layout import MISSING, NUMBER, as_float
 from nnbox.datasets.ordering import natural_order
 from nnbox.errors import FileFormatError, NNBoxError, suggest, warn
 
@@ -124,7 +124,7 @@ class Column:
         if text.lower() in ("false", "true"):
             return float(text.lower() == "true")
         if NUMBER.fullmatch(text) and self._other_mark not in text:
-            return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            return as_float(text)
         return math.inf
 
     def _label(self, cell: Any) -> Any:

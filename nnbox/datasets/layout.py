@@ -34,6 +34,11 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
+def as_float(cell: str) -> float:
+    """The value of a cell that matches NUMBER, with either decimal mark."""
+    return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+
+
 def is_filled(row: Row) -> bool:
     """Whether a row holds anything but separators and spaces."""
     return any(map(str.strip, row))
@@ -130,8 +135,7 @@ def _doubt(row: Row, others: list[list[str]], numeric: list[int]) -> str:
 
 
 def _rises_evenly(numbers: list[str]) -> bool:
-    values = [float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")) for cell in numbers]
-    steps = [later - earlier for earlier, later in pairwise(values)]
+    steps = [later - earlier for earlier, later in pairwise(map(as_float, numbers))]
     return len(steps) > 1 and steps[0] > 0 and all(math.isclose(step, steps[0], rel_tol=1e-6) for step in steps)
 
 

@@ -39,13 +39,9 @@ class BatchObjective(Objective):
         if replace:
             order = self.stream.below(self.items, count)
         else:  # a pass runs on from one epoch into the next
-            passes = range(len(self._queue), count, self.items)
-            queue = (
-                np.concatenate([self._queue, *(self.stream.randperm(self.items) for _ in passes)])
-                if passes
-                else self._queue
-            )
-            order, self._queue = queue[:count], queue[count:]
+            if passes := range(len(self._queue), count, self.items):
+                self._queue = np.concatenate([self._queue, *(self.stream.randperm(self.items) for _ in passes)])
+            order, self._queue = self._queue[:count], self._queue[count:]
         yield from (order[start : start + size] for start in range(0, count, size))
 
     def _batch_share(self, batch: Array) -> float:

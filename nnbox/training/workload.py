@@ -19,7 +19,7 @@ from nnbox.training.scoring import Scoring
 
 TRAIN, VALIDATION, TEST = range(3)
 Weights = Sequence[Array]
-_MOST_BLOCKS_KEPT = 8
+_MOST_BLOCKS_KEPT, _JACOBIAN_COLUMNS = 8, 3000
 
 
 class Job(NamedTuple):
@@ -37,7 +37,7 @@ class Job(NamedTuple):
         """Of a block, or 0 to leave that to the engine. With a Jacobian, a smaller block is worth a thread."""
         # Each series in a block carries the sensitivities of its feedback loops.
         looped = sum(layer.size for stage in self.run.plan.stages if stage.loop for layer in stage.layers)
-        return max(3000 // max(looped, 1), 1) * (self.kind == "squares")
+        return max(_JACOBIAN_COLUMNS // max(looped, 1), 1) * (self.kind == "squares")
 
 
 class Sums(Protocol):
