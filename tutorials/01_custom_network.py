@@ -65,7 +65,7 @@ for name, pixels, answers in [("train", digits.x, digits.labels), ("t10k", digit
 
 # %%
 images, labels = nn.loadMNISTdata(folder / "train-images.idx3-ubyte", folder / "train-labels.idx1-ubyte")
-given(1, images=images, labels=labels)
+given(1, first_images=images[:, :, :100], labels=labels)  # the checks keep their own copy
 print("images:", images.shape, " labels:", labels.shape)
 print("pixels run from", images.min(), "to", images.max())
 

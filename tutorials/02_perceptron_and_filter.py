@@ -48,7 +48,7 @@ nn.rng(SEED)
 # %%
 P = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])
 AND, XOR = [0, 0, 0, 1], [0, 1, 1, 0]
-given(2, P=P, AND=AND, XOR=XOR)
+given(2, P=P, AND=AND, XOR=XOR)  # the checks keep their own copy
 
 by_hand = nn.configure(nn.perceptron(), P, AND)
 by_hand.IW[0, 0] = [2, -1]  # the weights. MATLAB: net.IW{1,1} = [2 -1]

@@ -63,7 +63,7 @@ net.inputs[0].size, net.layers[0].size, net.layers[1].size = 1, 2, 1
 net.layers[0].name, net.layers[1].name = "Hidden", "Output"
 net.layers[0].transferFcn, net.performFcn = "logsig", "mse"
 net.IW[0, 0], net.b[0], net.LW[1, 0], net.b[1] = W0, b0, W1, b1
-given(3, net=net, p=p, target=target, W0=W0, b0=b0, W1=W1, b1=b1)
+given(3, net=net, p=p, target=target, W0=W0, b0=b0, W1=W1, b1=b1)  # the checks keep their own copy
 nn.view(net, style="neurons")
 
 # %% [markdown]

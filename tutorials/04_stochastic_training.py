@@ -63,7 +63,7 @@ x = nn.loadMNISTImages(folder / "train-images.idx3-ubyte")
 t = nn.ind2vec(nn.loadMNISTLabels(folder / "train-labels.idx1-ubyte"), 10)  # MATLAB: full(ind2vec(labels' + 1))
 x_test = nn.loadMNISTImages(folder / "t10k-images.idx3-ubyte")
 test_labels = nn.loadMNISTLabels(folder / "t10k-labels.idx1-ubyte")
-given(4, x_test=x_test, test_labels=test_labels)
+given(4, x_test=x_test, test_labels=test_labels)  # the checks keep their own copy
 print("x:", x.shape, " t:", t.shape)
 
 # %% [markdown]

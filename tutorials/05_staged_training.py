@@ -67,7 +67,7 @@ split = len(table.labels) * 5 // 6
 
 x, t, labels = table.x[:, :split] / 255, table.t[:, :split], table.labels[:split]
 x_held, t_held, labels_held = table.x[:, split:] / 255, table.t[:, split:], table.labels[split:]
-given(5, x_held=x_held, labels_held=labels_held)
+given(5, x_held=x_held, labels_held=labels_held)  # the checks keep their own copy
 print(f"{len(labels):,} rows to train on, and {len(labels_held):,} held out")
 
 # %% [markdown]

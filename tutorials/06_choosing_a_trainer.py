@@ -51,7 +51,7 @@ t = truth(x) + NOISE * nn.randn(1, 30)
 
 start = nn.configure(nn.fitnet(12), x, t)
 start.divideFcn = "dividetrain"  # every sample trains, and nothing stops a run early
-given(6, x=x, t=t)
+given(6, x=x, t=t)  # the checks keep their own copy
 print(start.numWeightElements, "weights and biases for", len(x), "samples")
 
 # %% [markdown]

@@ -63,7 +63,7 @@ split = len(table.labels) * 4 // 5
 
 x, t = table.x[:, :split], table.t[:, :split]
 x_test, test_labels = table.x[:, split:], table.labels[split:]
-given(7, x=x, test_labels=test_labels)
+given(7, x=x.astype(np.uint8), test_labels=test_labels)  # the checks keep their own copy
 print(f"x: {x.shape}, from {x.min():.0f} to {x.max():.0f}.  x_test: {x_test.shape}")
 
 # %% [markdown]

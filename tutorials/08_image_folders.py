@@ -52,7 +52,7 @@ nn.rng(SEED)
 # %%
 W, b = np.array([[1, 2]]), -2
 points = np.array([[0, 1, 0, 2], [0, 0, 2, 1]])
-given(8, W=W, b=b, points=points)
+given(8, W=W, b=b, points=points)  # the checks keep their own copy
 
 # %% [markdown]
 # ### Task 8.1

@@ -57,7 +57,7 @@ puzzle = nn.network(
     layerConnect=[[0, 0, 0], [0, 0, 0], [1, 1, 0]],
     outputConnect=[0, 0, 1],
 )
-given(9, puzzle=puzzle)
+given(9, puzzle=puzzle)  # the checks keep their own copy
 
 # %% [markdown]
 # ### Task 9.1

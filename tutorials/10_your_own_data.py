@@ -82,7 +82,7 @@ names = table.inputNames
 order = nn.randperm(table.x.shape[1])
 x, t = table.x[:, order[:-60]], table.t[:, order[:-60]]
 x_test, t_test = table.x[:, order[-60:]], table.t[:, order[-60:]]
-given(10, names=names, x=x, t=t, x_test=x_test, t_test=t_test)
+given(10, names=names, x=x, t=t, x_test=x_test, t_test=t_test)  # the checks keep their own copy
 
 print(pd.DataFrame(nn.minmax(table.x), names, ["least", "most"]).T.to_string())
 

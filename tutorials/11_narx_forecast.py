@@ -59,7 +59,7 @@ axes[-1].set_xlabel("Days since 1 June")
 split = 69 * 24
 x_past, t_past = x[:, :split], t[:, :split]
 x_test, t_test = x[:, split:], t[:, split:]
-given(11, x=x, t=t, split=split, x_test=x_test, t_test=t_test)
+given(11, x=x, t=t, split=split, x_test=x_test, t_test=t_test)  # the checks keep their own copy
 
 # %% [markdown]
 # ## The open loop

@@ -92,7 +92,7 @@ def truth(x):
 NOISE = 0.15
 x, x_val = np.linspace(0, 10, 40), np.linspace(0.1, 9.9, 40)
 t, t_val = truth(x) + NOISE * nn.randn(1, 40), truth(x_val) + NOISE * nn.randn(1, 40)
-given(12, NOISE=NOISE, x=x, t=t, x_val=x_val, t_val=t_val)
+given(12, NOISE=NOISE, x=x, t=t, x_val=x_val, t_val=t_val)  # the checks keep their own copy
 
 exact = nn.newrbe(x, t, 0.25)
 print(f"mse on its own samples: {nn.mse(t, exact(x)):.4f}, and on the others: {nn.mse(t_val, exact(x_val)):.4f}")

@@ -47,7 +47,7 @@ nn.rng(SEED)
 # %%
 W = np.array([[0.0, 1.0], [4.0, 4.0], [3.0, 0.0]])
 p = np.array([2.0, 1.0])
-given(13, W=W, p=p)
+given(13, W=W, p=p)  # the checks keep their own copy
 
 # %% [markdown]
 # ### Task 13.1

@@ -101,7 +101,7 @@ def test_a_missing_task_variable_or_answer_is_named(checks, capsys):
     with pytest.raises(ValueError, match="no lesson 99"):
         checks.check("99.1")
     checks.check("1.1", third=0)
-    assert "There is no `images`" in capsys.readouterr().out
+    assert "There is no `first_images`" in capsys.readouterr().out
     with pytest.raises(checks.Slip, match="answer to a task above"):
         checks.YOUR_ANSWER([1, 2])
 

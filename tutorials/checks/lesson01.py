@@ -7,27 +7,22 @@ import nnbox as nn
 from .judging import indices, match, misses, need, network, numbers, outputs, record, share, trained, wiring
 
 
-def task_1(third, images):
+def task_1(third, first_images, labels):
     """`images` has three axes: row, column and image. A colon takes the whole of an axis."""
-    slips = {
-        "this is the fourth image. Python counts from 0.": images[:, :, 3],
-        "this is one row of every image. The images lie along the last axis.": images[2],
-    }
-    match("third", third, images[:, :, 2], slips)
+    is_one_row = numbers("third", third).shape == (28, len(labels))
+    need(not is_one_row, "`third`: this is one row of every image. The images lie along the last axis.")
+    slips = {"this is the fourth image. Python counts from 0.": first_images[:, :, 3]}
+    match("third", third, first_images[:, :, 2], slips)
 
 
-def task_2(x, t, images, labels):
+def task_2(x, t, first_images, labels):
     """Reshape all the images at once, as `tiny` was. For `t`, start from `np.zeros`, and set one 1 in each column."""
     x = numbers("x", x)
     need(np.shape(x) != (len(labels), 784), "`x` is transposed: it should have one image in each column.")
-    pixels = nn.images2columns(images, order="F")
-    need(np.shape(x) == pixels.shape, f"`x` should be 784 x N, and has the shape {np.shape(x)}.")
-    by_rows = {
-        "the pixel order is wrong. Each image was read along its rows, and not down its columns.": images.reshape(
-            784, -1
-        )
-    }
-    match("x", x, pixels, by_rows)
+    need(np.shape(x) == (784, len(labels)), f"`x` should be 784 x N, and has the shape {np.shape(x)}.")
+    pixels = nn.images2columns(first_images, order="F")  # a copy of all the images would take 380 MB
+    by_rows = "the pixel order is wrong. Each image was read along its rows, and not down its columns."
+    match("x", x[:, : pixels.shape[1]], pixels, {by_rows: nn.images2columns(first_images)})
     targets = nn.ind2vec(labels, 10)
     slips = {
         "each 1 is a row too high. Rows count from 0, so the label needs no shift.": np.roll(targets, -1, axis=0),
@@ -78,7 +73,7 @@ def task_6(answers, accuracy, net, x_test, test_labels):
     share("accuracy", accuracy, nn.vec2ind(y) == test_labels)
 
 
-def task_7(standard, standard_tr, images, labels, x_test, test_labels):
+def task_7(standard, standard_tr, x, t, first_images, labels, x_test, test_labels):
     """Make the network, set `trainParam.epochs`, and call `nn.train` as in Part 6. It configures the network itself."""
     network("standard", standard)
     record("standard_tr", standard_tr)
@@ -86,4 +81,5 @@ def task_7(standard, standard_tr, images, labels, x_test, test_labels):
     need([layer.size for layer in standard.layers][:-1] == [20], "`standard` should have one hidden layer of 20.")
     is_trained = standard.input.size == 784 and misses("standard", standard, x_test, test_labels) < 0.3
     need(is_trained, "`standard` is not trained on `x` and `t`. `nn.train` returns a trained copy: keep that.")
-    trained("standard", standard, standard_tr, nn.images2columns(images, order="F"), nn.ind2vec(labels, 10))
+    task_2(x, t, first_images, labels)
+    trained("standard", standard, standard_tr, x, t)
