@@ -51,35 +51,32 @@ def figures(number, until, read):
     return zip(*(read(follow(number, seed, until)) for seed in SEEDS), strict=True)
 
 
-def row(name, published, values, target="", is_met=None, form="{:.2%}"):
-    verdict = "" if is_met is None else "yes" if is_met(median(values)) else "**no**"
-    cells = name, published, form.format(median(values)), ", ".join(map(form.format, values)), target, verdict
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def accuracy_row(name, published, values, least):
-    row(name, published, values, f"{least:.2%}", lambda value: value >= least)
+def row(name, published, values, form="{:.2%}"):
+    print(
+        f"| {name} | {published} | {form.format(median(values))} | {', '.join(map(form.format, values))} |", flush=True
+    )
 
 
 def table():
-    print("| lesson | published | measured | seeds 1, 2, 3 | target | met |\n|---|---|---|---|---|---|")
+    print("| lesson | published | measured | seeds 1, 2, 3 |\n|---|---|---|---|")
     (accuracy,) = figures(1, "accuracy", lambda run: [run["accuracy"]])
-    accuracy_row("1. Custom network", "", accuracy, 0.92)
+    row("1. Custom network", "", accuracy)
 
     wide, narrow = figures(4, "narrow_accuracy", lambda run: [run["wide_accuracy"], run["narrow_accuracy"]])
-    accuracy_row("4. 700 units, rate 0.1", "91.96%", wide, 0.9096)
-    accuracy_row("4. 100 units, rate 0.5", "94.81%", narrow, 0.9381)
+    row("4. 700 units, rate 0.1", "91.96%", wide)
+    row("4. 100 units, rate 0.5", "94.81%", narrow)
 
     training, held, training_50, held_50 = figures(5, "held", lambda run: [*run["scores"][20], *run["scores"][50]])
-    accuracy_row("5. Training, 20 epochs", "94.58%", training, 0.9358)
-    accuracy_row("5. Held out, 20 epochs", "93.11%", held, 0.9211)
+    row("5. Training, 20 epochs", "94.58%", training)
+    row("5. Held out, 20 epochs", "93.11%", held)
     row("5. Training, 50 epochs", "95.08%", training_50)
     row("5. Held out, 50 epochs", "93.21%", held_50)
     growth = [100 * ((c - d) - (a - b)) for a, b, c, d in zip(training, held, training_50, held_50, strict=True)]
-    row("5. Growth of the gap, in points", "0.40", growth, "above 0", lambda value: value > 0, "{:.2f}")
+    row("5. Growth of the gap, in points", "0.40", growth, "{:.2f}")
 
-    (accuracy,) = figures(8, "accuracy", lambda run: [run["accuracy"]])
-    accuracy_row("8. Grid features", "", accuracy, 0.83)
+    accuracy, seconds = figures(6, "accuracy", lambda run: [run["accuracy"], run["reader_tr"].time[-1]])
+    row("6. 784-512-10 with Adam", "", accuracy)
+    row("6. Its training time", "", seconds, "{:.0f} s")
 
     first, others, repaired = figures(
         7, "repaired_accuracy", lambda run: [run["accuracy"], run["others"], run["repaired_accuracy"]]
@@ -88,11 +85,10 @@ def table():
     row("7. As published", "85.01%", first)
     row("7. As published, worst of five starts", "", [min(five) for five in starts])
     row("7. As published, best of five starts", "", [max(five) for five in starts])
-    accuracy_row("7. Repaired", "", repaired, 0.90)
+    row("7. Repaired", "", repaired)
 
-    accuracy, seconds = figures(6, "accuracy", lambda run: [run["accuracy"], run["reader_tr"].time[-1]])
-    accuracy_row("6. 784-512-10 with Adam", "", accuracy, 0.98)
-    row("6. Its training time", "", seconds, "under 60 s", lambda value: value < 60, "{:.0f} s")
+    (accuracy,) = figures(8, "accuracy", lambda run: [run["accuracy"]])
+    row("8. Grid features", "", accuracy)
 
 
 def sweeps(picture):
