@@ -16,13 +16,13 @@ from nnbox.model.compilation import compile_network, until_edited
 from nnbox.model.properties import NetworkProperties, without_bounds
 from nnbox.model.simulation import read_inputs
 from nnbox.model.structure import weights_and_biases
-from nnbox.model.subobjects.base import Key
 from nnbox.model.tables import inputs_for
 from nnbox.optim.problem import TRAINERS
 from nnbox.training.passes import OneBlockPasses
 from nnbox.training.preparation import Coordinates, measure_of, prepare
 from nnbox.training.run import Run
 from nnbox.training.samples import Data, read_data
+from nnbox.training.templates import Template, last_calls
 
 _ROWS_AT_ONCE = 256
 
@@ -32,7 +32,7 @@ class Derivatives(NamedTuple):
 
     perf: float
     wb: Array
-    matrices: dict[Key, Array]  # the same, for each weight and bias
+    matrices: dict[Any, Array]  # the same, by the key of each weight and bias
     dn: Any
     da: Any
 
@@ -52,21 +52,26 @@ def performance_derivatives(net: NetworkProperties, data: Data) -> Derivatives:
     settings = _unconstrained(net)
     x, t = read_data(settings, data)
     run, compiled = Run(settings, data, x, t, TRAINERS["traingd"], stream_for(None)), compile_network(settings)
-    coordinates = Coordinates(compiled, compiled.weights(net), ())
-    objective = prepare(run, measure_of(run), coordinates, passes_type=OneBlockPasses)
-    assert isinstance(objective.passes, OneBlockPasses)
+    weights, template = compiled.weights(net), last_calls(settings).get("gradient")
     with np.errstate(all="ignore"):
-        perf, wb = objective.gradient(objective.start)
+        if not (objective := template and template.filled(run)):
+            coordinates = Coordinates(compiled, weights, ())
+            objective = prepare(run, measure_of(run), coordinates, passes_type=OneBlockPasses)
+            last_calls(settings)["gradient"] = Template(run, coordinates, objective)
+        assert isinstance(objective.passes, OneBlockPasses)
+        plan, sensitivities = objective.passes.plan, dict[int, Sensitivity]()
+        objective.passes.kept = sensitivities
+        perf, wb = objective.gradient(objective.free.vector(weights[slot] for slot in plan.spans))
 
     dn, da = [], []
-    for layer in objective.passes.plan.layers:
-        zeros = np.zeros((layer.size, t.steps * t.samples))
-        found = objective.passes.kept.get(layer.index, Sensitivity(zeros, zeros))  # a layer may reach no output
-        dn.append(objective.scale * found.dn.reshape(layer.size, t.steps, t.samples))
-        da.append(objective.scale * found.da.reshape(layer.size, t.steps, t.samples))
+    for layer in plan.layers:
+        shape = layer.size, t.steps, t.samples
+        found = sensitivities.get(layer.index) or Sensitivity(np.zeros(shape), np.zeros(shape))  # it reaches no output
+        dn.append(objective.scale * found.dn.reshape(shape))
+        da.append(objective.scale * found.da.reshape(shape))
     form = x if x.form == "cell" else x._replace(form="list")
-    spans, slots = objective.passes.plan.spans, enumerate(zip(compiled.keys, objective.free.matrices(wb), strict=True))
-    matrices = {key: W if slot in spans else np.zeros(W.shape) for slot, (key, W) in slots}  # a constant has none
+    slots = enumerate(zip(compiled.keys, objective.free.matrices(wb), strict=True))
+    matrices = {key: W.copy() if slot in plan.spans else np.zeros(W.shape) for slot, (key, W) in slots}
     return Derivatives(float(perf), wb, matrices, form.like(dn), form.like(da))
 
 

@@ -14,7 +14,6 @@ from nnbox.base.stream import stream_for
 from nnbox.data.cells import EMPTY, Cell, SameForm
 from nnbox.model.properties import network_of
 from nnbox.model.structure import inputs_of
-from nnbox.model.subobjects.base import Key
 from nnbox.model.tables import arrays_for, columns_of, sides_for
 from nnbox.training.samples import Data
 
@@ -66,8 +65,9 @@ def gradient(
     """
     chosen = chosen_weights(net := network_of(net), free)
     found = performance_derivatives(net, _with_targets("gradient", Data(*arrays_for(net, x, t), Xi, Ai, EW)))
+    layers = range(net.numLayers)
     IW, LW, b = (
-        Cell([[found.matrices.get(Key(cell, i, j), EMPTY) for j in range(columns)] for i in range(net.numLayers)])
+        Cell.from_matrices([[found.matrices.get((cell, i, j), EMPTY) for j in range(columns)] for i in layers])
         for cell, columns in (("inputWeights", net.numInputs), ("layerWeights", net.numLayers), ("biases", 1))
     )
     return Gradient(IW, LW, b, found.wb[chosen], found.dn, found.da, found.perf)

@@ -104,17 +104,18 @@ class Struct(Mapping[str, Any]):
         listed = ", ".join(self._values) or "none"
         return UnknownNameError(f"There is no field {name!r}.{suggest(name, self._values)} Fields: {listed}.")
 
-    @short_traceback
-    def __getitem__(self, name: str) -> Any:
+    def _value(self, name: str) -> Any:
         if (known := self._spelling(name)) is None:
             raise self._unknown(name)
         return self._values[known]
+
+    __getitem__ = short_traceback(_value)
 
     @short_traceback
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self[name]
+        return self._value(name)
 
     @short_traceback
     def __setattr__(self, name: str, value: Any) -> None:
@@ -225,13 +226,14 @@ class Params(Struct):
 
     @short_traceback
     def __getitem__(self, name: str) -> Any:
-        value = super().__getitem__(name)
+        value = self._value(name)
         return list(value) if isinstance(value, tuple) else value
 
     @short_traceback
     def __getattr__(self, name: str) -> Any:
         value = super().__getattr__(name)
-        return LiveList(value, lambda items: self.update({name: items})) if isinstance(value, list) else value
+        is_list = isinstance(value, list | tuple)
+        return LiveList(value, lambda items: self.update({name: items})) if is_list else value
 
     def __repr__(self) -> str:
         marks = {name: " (default)" if is_default(self, name) else "" for name in self}

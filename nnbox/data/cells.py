@@ -99,8 +99,15 @@ class Cell:
     @staticmethod
     def from_signals(signals: Sequence[Array], steps: int | None = None) -> "Cell":
         """A cell around arrays of shape (size, steps, samples), one per row, without copying them."""
-        result = Cell()
+        result = object.__new__(Cell)
         result._rows, result._steps = list(signals), signals[0].shape[1] if steps is None else steps
+        return result
+
+    @staticmethod
+    def from_matrices(rows: Sequence[list[Array]]) -> "Cell":
+        """A cell around rows of float64 matrices, without checking or copying them."""
+        result = object.__new__(Cell)
+        result._rows, result._steps = list(rows), len(rows[0])
         return result
 
     def signals(self, name: str = "The cell") -> list[Array]:

@@ -31,6 +31,9 @@ class Window(NamedTuple):
     warm_up: int = 0
 
 
+EVERYTHING = Window(slice(None), slice(None))
+
+
 def _rows(plan: Plan) -> int:
     """How many values a column has, over the inputs and all layers."""
     widths = {link.tap: plan.shapes[link.slot][1] for layer in plan.layers for link in layer.links}

@@ -371,6 +371,12 @@ class Pipeline:
         """Whether it changes the units of its rows."""
         return any(PROCESSING[each.name].scales and not each.no_change for each in self.settings)
 
+    @cached_property
+    def constant_remover(self) -> int | None:
+        """Which of its steps has removed constant rows, if any has."""
+        steps = enumerate(self.settings)
+        return next((k for k, each in steps if each.name == "removeconstantrows" and not each.no_change), None)
+
     def apply(self, x: Array) -> Array:
         for step in self._steps:
             x = step.apply(x)

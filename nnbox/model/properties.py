@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Never, Self, TypeVar
+from typing import Any, Never, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,9 +45,6 @@ from nnbox.model.subobjects.ports import Input, function_names
 from nnbox.model.subobjects.table import SubobjectTable
 from nnbox.model.summary import summary
 from nnbox.optim.problem import TRAINERS
-
-if TYPE_CHECKING:
-    pass
 
 Net = TypeVar("Net", bound="NetworkProperties")  # in place of Self, which Jedi takes for the defining class
 
@@ -322,7 +319,7 @@ class NetworkProperties(PropertyHolder):
         10
         """
         twin = self._twin()
-        parts = SubobjectTable({key: part._copy_into(twin) for key, part in self._parts.items()})
+        parts = self._parts.copied(lambda part: part._copy_into(twin))
         if self._has_links:
             redirect_ties({part: parts[key] for key, part in self._parts.items()})
         vars(twin).update(_parts=parts, _outputs=tuple([parts[output._key] for output in self._outputs]))

@@ -25,15 +25,9 @@ def refit(net: NetworkProperties, port: Port, signal: Array, stream: Stream) -> 
         initialise(net, stream, only=resized)
 
 
-def _removing_step(port: Port) -> int | None:
-    steps = enumerate(port.pipeline.settings)
-    return next((k for k, each in steps if each.name == "removeconstantrows" and not each.no_change), None)
-
-
 def revived_rows(port: Port, data: Array) -> Array:
-    """The rows that were removed as constant, and vary in these data."""
-    if (k := _removing_step(port)) is None:
-        return np.zeros(0, int)
+    """The rows that vary in these data, of those that the port has removed as constant."""
+    k = port.pipeline.constant_remover or 0
     step = port.pipeline.settings[k]
     data = Pipeline(port.pipeline.settings[:k]).apply(data)
     seen = np.hstack([row_ranges(data[step.remove]), step.constants])
@@ -43,7 +37,7 @@ def revived_rows(port: Port, data: Array) -> Array:
 
 def can_restore_rows(port: Port) -> bool:
     """Whether the removal is followed by scalings alone, and no delay state, wire, tie or bound has the old rows."""
-    k, settings = _removing_step(port) or 0, port.pipeline.settings
+    k, settings = port.pipeline.constant_remover or 0, port.pipeline.settings
     net = port._net
     if net._has_links or port in delayed_outputs(net) or any(part.is_bounded for part in weights_and_biases(net)):
         return False
@@ -52,7 +46,7 @@ def can_restore_rows(port: Port) -> bool:
 
 def restore_rows(net: NetworkProperties, port: Port, rows: Array, data: Array) -> None:
     """Bring back removed rows, scaled for their values in `data`. The others keep their scaling and weights."""
-    settings, k = list(port.pipeline.settings), _removing_step(port) or 0
+    settings, k = list(port.pipeline.settings), port.pipeline.constant_remover or 0
     old, constants = settings[k], np.full((len(data), 1), np.nan)
     constants[old.remove] = old.constants
     data, ranges = np.hstack([np.asarray(data, float), constants]), port.range.copy()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def subobjects(net: "NetworkProperties", cell: str) -> list[Any]:
     """What is connected in one cell, such as "inputWeights", row by row."""
-    return [net._parts[key] for key in sorted(key for key in net._parts if key.cell == cell)]
+    return net._parts.in_cells(cell)
 
 
 def inputs_of(net: "NetworkProperties") -> list["Input"]:
@@ -39,5 +39,4 @@ def weights_of(net: "NetworkProperties") -> list["Weight"]:
 
 def weights_and_biases(net: "NetworkProperties") -> list["WeightOrBias"]:
     """In the order of getwb: for each layer its bias, its input weights, then its layer weights."""
-    keys = (key for key in net._parts if key.cell in ("biases", "inputWeights", "layerWeights"))
-    return [net._parts[key] for key in sorted(keys, key=lambda key: (key.row, key.cell, key.column))]
+    return net._parts.in_cells("biases", "inputWeights", "layerWeights")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnbox.base.arguments import Array, omitted
+from nnbox.data.cells import Cell
 from nnbox.data.signals import Signals
 from nnbox.data.tables import Columns, Table, describe, is_table, paired
 from nnbox.model.properties import NetworkProperties
@@ -121,8 +122,15 @@ def name_ports(ports: Sequence[Port], columns: Columns | None) -> None:
             port.columns = Columns(columns.names[start:stop], columns.levels[start:stop], columns.is_target)
 
 
+def _are_arrays(x: Any, t: Any) -> bool:
+    """Whether there is surely no table to read, which is all that most calls need to know."""
+    return all(isinstance(each, Cell) or (isinstance(each, np.ndarray) and each.dtype.kind == "f") for each in (x, t))
+
+
 def learn_columns(net: NetworkProperties, x: Any, t: Any, wants_targets: bool = True) -> tuple[Any, Any]:
     """Data to learn from, with no table left in it. A network that had no columns takes those of the tables."""
+    if _are_arrays(x, t):
+        return x, t
     sides = sides_for(net, x, t, wants_targets=wants_targets)
     for ports, side, given in zip((inputs_of(net), outputs_of(net)), sides, (x, t), strict=True):
         if side.columns and isinstance(side.data, list):
@@ -138,6 +146,8 @@ def inputs_for(net: NetworkProperties, x: Any) -> Any:
 
 
 def arrays_for(net: NetworkProperties, x: Any, t: Any, wants_targets: bool = True) -> tuple[Any, Any]:
+    if _are_arrays(x, t):
+        return x, t
     inputs, targets = sides_for(net, x, t, wants_targets=wants_targets)
     return inputs.data, targets.data
 

@@ -90,9 +90,7 @@ def configure(run: Run) -> None:
 def check_setup(run: Run) -> None:
     """Refuse what is certain to fail, and warn of what is likely to."""
     net = run.net
-    if run.t.arrays:
-        check_targets(net, run.t)
-        check_prototypes(net, run.t)
+    check_targets(run)
     check_weights(net)
     if not any(part.learns for part in weights_and_biases(net)):
         fix = "Set learn = True on at least one."
@@ -106,7 +104,13 @@ def check_setup(run: Run) -> None:
             finding.warn()
 
 
-def check_targets(net: NetworkProperties, t: Signals) -> None:
+def check_targets(run: Run) -> None:
+    if run.t.arrays:
+        _check_output_layers(run.net, run.t)
+        _check_prototypes(run.net, run.t)
+
+
+def _check_output_layers(net: NetworkProperties, t: Signals) -> None:
     for port, targets in zip(outputs_of(net), t.arrays, strict=True):
         layer = port.layer
         is_softmax, is_crossentropy = layer.transferFcn == "softmax", net.performFcn == "crossentropy"
@@ -149,7 +153,7 @@ def _check_classes(targets: Array, is_crossentropy: bool) -> None:
         )
 
 
-def check_prototypes(net: NetworkProperties, t: Signals) -> None:
+def _check_prototypes(net: NetworkProperties, t: Signals) -> None:
     """Refuse LVQ that could not tell its classes apart."""
     targets = {port.index: flat(signal) for port, signal in zip(outputs_of(net), t.arrays, strict=True)}
     for prototypes in weights_and_biases(net):

@@ -80,9 +80,9 @@ def idle_layers(net: NetworkProperties) -> Iterator[Finding]:
 def unreachable_targets(net: NetworkProperties, t: Signals) -> Iterator[Finding]:
     for port, signal in zip(outputs_of(net), t.arrays, strict=True):
         layer = port.layer
-        low, high = layer.range[0]
-        if (low, high) == (-np.inf, np.inf):
+        if TRANSFER[layer.transferFcn].range == (-np.inf, np.inf):
             continue
+        low, high = layer.range[0]
         wanted = port.pipeline.apply(some_columns(flat(signal)))
         known = np.maximum(np.count_nonzero(~np.isnan(wanted), axis=1), 1)
         outside = np.count_nonzero((wanted < low - 0.01) | (wanted > high + 0.01), axis=1) / known

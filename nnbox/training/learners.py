@@ -40,14 +40,14 @@ class Learner(NamedTuple):
         return np.ones((1, trace.steps * trace.samples)) if self.link is None else trace.layers[self.layer].p[self.link]
 
 
-def learners_of(net: NetworkProperties, slots: tuple[int, ...]) -> list[Learner]:
+def learners_of(net: NetworkProperties, slots: tuple[int, ...]) -> tuple[Learner, ...]:
     learners = _learners(net, slots)
     for learner in learners:
         if "P" not in learner.rule.reads and "W" in learner.rule.reads:
             part, name = weights_and_biases(net)[learner.slot], learner.rule.name
             if isinstance(part, Weight) or (part.values <= 0).any():
                 raise NNBoxError(f'{name} is for a bias above 0, which {part.values_name} is not. "initcon" gives one.')
-    return list(learners)
+    return learners
 
 
 @until_edited

@@ -1,9 +1,10 @@
 """The performance as a function of one flat vector, which is all that a minimiser sees."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from nnbox.optim.problem import Step
 from nnbox.training.division import TEST, TRAIN, VALIDATION
 from nnbox.training.passes import LocalPasses, Passes, Setup
 from nnbox.training.run import Run
+from nnbox.training.samples import Subset
 from nnbox.training.weights import FreeWeights
 
 _FIGURES = ("perf", "vperf", "tperf")
@@ -43,6 +45,13 @@ class Objective:
         if self._regularization:
             self._penalty_factor = self._regularization * self.measure.mean_factor(len(free.start) + len(free.frozen))
             self._frozen_penalty = setup.measure.penalty(free.frozen)
+
+    def over(self, subset: Subset) -> Self:
+        """The same objective over another training set, which counts the same elements."""
+        assert isinstance(self.passes, LocalPasses)
+        objective = copy(self)
+        objective.passes = self.passes.over(subset)
+        return objective
 
     def _factor(self, count: float) -> float:
         """What the summed loss of so many target values is multiplied by in the performance."""

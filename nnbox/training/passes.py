@@ -1,16 +1,17 @@
 """The engine's passes over laid-out data, summed over blocks."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from nnbox.base.arguments import Array
 from nnbox.base.errors import NNBoxError
 from nnbox.engine.backward import Sensitivity, gradient
-from nnbox.engine.blocks import Window, useful_threads, windows
+from nnbox.engine.blocks import EVERYTHING, Window, useful_threads, windows
 from nnbox.engine.forward import Block, Trace, forward
 from nnbox.engine.jacobian import jacobian, output_seeds
 from nnbox.engine.pairs import PairTables, pair_tables
@@ -97,7 +98,7 @@ def _with_sparse_inputs(block: Block) -> Block:
 class LocalPasses:
     """The engine's passes over data in this process. On a cluster, each shard has one."""
 
-    kept: dict[int, Sensitivity] | None = None  # see OneBlockPasses
+    kept: dict[int, Sensitivity] | None = None  # where it is a dict, it receives each layer's sensitivity
 
     def __init__(self, setup: Setup, weights: Weights, examples: Examples) -> None:
         self.setup, self.plan = setup, setup.compiled.plan
@@ -106,8 +107,17 @@ class LocalPasses:
         self.dropped = sum(subset.dropped for subset in self.subsets)
         self._threads = (not setup.needs_jacobian and useful_threads(self.plan)) or setup.most_threads
         self._last_runs: dict[Any, Any] = {}
-        self._blocks = [self._blocks_of(subset) for subset in self.subsets]
         self._outputs = list(enumerate(zip(self.plan.outputs, setup.compiled.output_pipelines, strict=True)))
+
+    def over(self, subset: Subset) -> Self:
+        """The same passes over another training set, which counts the same elements. None must have run yet."""
+        passes = copy(self)
+        passes.subsets, passes._last_runs = [subset], {}
+        return passes
+
+    @cached_property
+    def _blocks(self) -> list[Sequence[Block | Window]]:
+        return [self._blocks_of(subset) for subset in self.subsets]
 
     def _blocks_of(self, subset: Subset) -> Sequence[Block | Window]:
         """Cut a subset into blocks. Views are cut once. Others are cut as they are used, to save memory."""
@@ -190,7 +200,7 @@ class LocalPasses:
         subset = self.subsets[TRAIN]
         if len(chosen) == 1:  # a view, where picking would copy
             return subset.block(Window(slice(None), slice(chosen[0], chosen[0] + 1)))
-        return subset.block(Window(slice(None), slice(None)), chosen)
+        return subset.block(EVERYTHING, chosen)
 
     def normal_equations(self, weights: Weights) -> tuple[float, Array, Array]:
         """The sum of squared errors, J'J and J'e. Error weights and normalization are inside J and e."""
@@ -278,11 +288,8 @@ class LocalPasses:
 class OneBlockPasses(LocalPasses):
     """Passes over all the data at once and in its own order, so that `gradient` can keep each layer's sensitivity."""
 
-    kept: dict[int, Sensitivity]
-
     def __init__(self, setup: Setup, weights: Weights, examples: Examples) -> None:
         super().__init__(setup._replace(in_time=True, takes_sparse_inputs=False), weights, examples)
-        self.kept = {}
 
     def total(self, task: Callable[[Block], Any], which: int = TRAIN, chosen: Any = None) -> Any:
-        return task(self.subsets[which].block(Window(slice(None), slice(None)), chosen))
+        return task(self.subsets[which].block(EVERYTHING, chosen))

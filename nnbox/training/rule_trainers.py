@@ -37,7 +37,7 @@ def trainbu(rules: RuleObjective, w: Array) -> Steps:
     rules.begin()
     while True:
         terms = rules.terms(w)
-        yield rules.report(w, perf=terms[0] / rules.errors)
+        yield rules.report(w, perf=terms.loss / rules.errors)
         w = rules.changed(w, terms, rules.errors)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from nnbox.base.arguments import Array
 from nnbox.data.columns import flat
 from nnbox.engine.backward import Sensitivity, backward
-from nnbox.engine.blocks import Window
+from nnbox.engine.blocks import EVERYTHING, Window
 from nnbox.engine.forward import Block, Trace, forward
 from nnbox.engine.plan import own_functions, pack, unpack
 from nnbox.functions.learning import RuleInputs
@@ -24,6 +24,15 @@ from nnbox.training.run import Run
 from nnbox.training.weights import FreeWeights
 
 _TINY = 1e-300  # in place of an error of 0, whose gradient is 0 too
+
+
+class Terms(NamedTuple):
+    """What the rules take from some samples. Each adds up over blocks, and the lists have an entry for each learner."""
+
+    loss: Any
+    squared_error: Any  # of the output layers' activations
+    changes: list[Any]  # or what a rule gathers for its change. It is 0 for one that follows the gradient.
+    directions: list[Array]  # the gradient, or the error times the input
 
 
 class Adapted(NamedTuple):
@@ -42,6 +51,8 @@ class RuleObjective(BatchObjective):
         self.plan, self.start = passes.plan, free.start
         self.learners = learners_of(run.net, tuple(self.plan.spans))
         self._reads = {name for learner in self.learners for name in learner.rule.reads}
+        # Whether the rules follow a gradient or an error, whose length min_grad can watch.
+        self._has_direction = bool({"gW", "E"} & self._reads)
         self.has_default_rule_rate = any(each.has_default_rate and "gW" in each.rule.reads for each in self.learners)
         # Without targets, the performance is how far the samples lie from the nearest of these prototypes.
         self._prototypes = next((each for each in self.learners if each.measures_distance), None)
@@ -53,22 +64,18 @@ class RuleObjective(BatchObjective):
         self._keeps_momentum = run.is_adapting  # train may return an earlier epoch than its last
         self.begin()
 
-    @property
-    def _has_direction(self) -> bool:
-        """Whether the rules follow a gradient or an error, whose length min_grad can watch."""
-        return bool({"gW", "E"} & self._reads)
-
     def begin(self) -> None:
         """Start the rules afresh, or from a checkpoint."""
-        vector, self.step = (
-            self.memory.get("last_changes", np.zeros(self.plan.weight_count)),
-            self.memory.get("step", 0),
-        )
+        self.step = self.memory.get("step", 0)
+        vector = self.memory.get("last_changes", np.zeros(self.plan.weight_count))
         self.last_changes = [unpack(vector, span, self.plan.shapes[slot]) for slot, span in self.plan.spans.items()]
+
+    def change_learner(self, learner: Learner, **fields: Any) -> None:
+        self.learners = tuple(each._replace(**fields) if each.slot == learner.slot else each for each in self.learners)
 
     def rule_state(self, slot: int) -> RuleState:
         last_change = self.last_changes[list(self.plan.spans).index(slot)]
-        return RuleState(self.step, last_change * self._keeps_momentum)
+        return RuleState(self.step, last_change if self._keeps_momentum else 0 * last_change)
 
     def steps_per_epoch(self, parameters: Mapping[str, Any]) -> int:
         return max(self.step // max(self.epoch, 1), 1)
@@ -78,7 +85,7 @@ class RuleObjective(BatchObjective):
 
     def inputs_of(self, learners: Sequence[Learner]) -> list[Array]:
         """What each of these learners reads over the training set, at the start."""
-        block = self.passes.subsets[TRAIN].block(Window(slice(None), slice(None)))
+        block = self.passes.subsets[TRAIN].block(EVERYTHING)
         trace = forward(self.plan, self.free.matrices(self.start), block)
         return [learner.inputs(trace)[:, counted_columns(block)] for learner in learners]
 
@@ -121,8 +128,8 @@ class RuleObjective(BatchObjective):
                 errors[index] = pipeline.apply(y + np.where(weights, weights * (t - y), 0)) - pipeline.apply(y)
         return errors
 
-    def _block_terms(self, weights: Weights, block: Block, step: Any) -> tuple[Trace, tuple[Any, ...]]:
-        """A forward pass, and terms to add up over blocks: the loss, E'E, the changes, the directions."""
+    def _block_terms(self, weights: Weights, block: Block, step: Any) -> tuple[Trace, Terms]:
+        """A forward pass, and what the rules take from it."""
         sensitivities: dict[int, Sensitivity] = {}
         gradients = {}
         if self.has_targets:
@@ -130,58 +137,72 @@ class RuleObjective(BatchObjective):
         else:
             trace = forward(self.passes.plan, weights, block)
             outputs, loss = [], self._spread(trace, block)
-        if {"gW", "gA"} & self._reads:
+        if "gW" in self._reads or "gA" in self._reads:
             derivatives = list(backward(self.plan, weights, trace, self.passes.seeds(block, outputs), sensitivities))
             gradients = {each.slot: each.gradient(weights) for each in derivatives if self._has_direction}
         errors = self._layer_errors(block, trace) if "E" in self._reads else {}
-        # A lone column that does not count is never learnt from.
-        counted = counted_columns(block) if block.steps * block.samples > 1 else np.True_
-        changes, directions = list[Any](), list[Array]()
+        terms = Terms(loss, sum(np.square(E).sum() for E in errors.values()), [], [])
         for learner in self.learners:
-            rule, W, (_, _, n, a) = learner.rule, weights[learner.slot], trace.layers[learner.layer]
-            P, E = learner.inputs(trace), errors.get(learner.layer)
-            directions.append(E @ P.T if "E" in rule.reads else gradients.get(learner.slot, np.zeros(W.shape)))
+            rule, W, gradient = learner.rule, weights[learner.slot], gradients.get(learner.slot)
+            if "E" in rule.reads:
+                terms.directions.append(errors[learner.layer] @ learner.inputs(trace).T)
+            else:
+                terms.directions.append(np.zeros(W.shape) if gradient is None else gradient)
             if "gW" in rule.reads:
-                changes.append(0.0)
+                terms.changes.append(0.0)
                 continue
+            P, E, (_, _, n, a) = learner.inputs(trace), errors.get(learner.layer), trace.layers[learner.layer]
             gA = -sensitivities[learner.layer].da if learner.layer in sensitivities else np.zeros(a.shape)
-            if "E" not in rule.reads and not counted.all():
+            # A lone column that does not count is never learnt from.
+            if "E" not in rule.reads and a.shape[1] > 1 and not (counted := counted_columns(block)).all():
                 P, n, a, gA = (each[:, counted] for each in (P, n, a, gA))
             inputs = RuleInputs(W, P, n, a, E, None, gA, learner.distances, step=step)
-            changes.append(rule.gather(inputs) if rule.gather else rule.run(inputs, **learner.parameters))
-        return trace, (loss, sum(np.square(E).sum() for E in errors.values()), *changes, *directions)
+            terms.changes.append(rule.gather(inputs) if rule.gather else rule.run(inputs, **learner.parameters))
+        return trace, terms
 
-    def terms(self, w: Array) -> tuple[Any, ...]:
-        """The terms of `_block_terms`, added up over the training set."""
-        weights = self.free.matrices(w)
-        return self.passes.total(lambda block: self._block_terms(weights, block, self.step)[1])
+    def terms(self, w: Array) -> Terms:
+        """The terms of the whole training set."""
+        weights, count = self.free.matrices(w), len(self.learners)
 
-    def direction(self, terms: Sequence[Any]) -> Array | None:
-        """What min_grad watches: the gradient, or the error times the input."""
-        return self.free.pullback(pack(terms[2 + len(self.learners) :])) if self._has_direction else None
+        def task(block: Block) -> tuple[Any, ...]:
+            loss, squared_error, changes, directions = self._block_terms(weights, block, self.step)[1]
+            return loss, squared_error, *changes, *directions
 
-    def _limit(self, terms: Sequence[Any], factor: Any, rate: Any) -> Any:
+        loss, squared_error, *sums = self.passes.total(task)
+        return Terms(loss, squared_error, sums[:count], sums[count:])
+
+    def direction(self, terms: Terms) -> Array | None:
+        """What min_grad watches."""
+        return self.free.pullback(pack(terms.directions)) if self._has_direction else None
+
+    def _limit(self, terms: Terms, gradient_factor: Any) -> Any:
         """What `step_limit` makes of a change. With a gradient g, a step lr * g removes lr * g'g / (2 * perf)."""
-        shares = []
-        for learner, direction in zip(self.learners, terms[2 + len(self.learners) :], strict=True):
-            if self.step_limit and learner.has_default_rate and {"gW", "E"}.intersection(learner.rule.reads):
-                by_error = "E" in learner.rule.reads
-                step, error = (1, terms[1]) if by_error else (factor * rate / self.loss_scale, 2 * terms[0])
-                shares.append(learner.parameters["lr"] * step * np.square(direction).sum() / np.maximum(error, _TINY))
+        by_gradient, by_error = list[Any](), list[Any]()
+        for learner, direction in zip(self.learners, terms.directions, strict=True):
+            reads = learner.rule.reads
+            if self.step_limit and learner.has_default_rate and ("gW" in reads or "E" in reads):
+                removed = learner.parameters["lr"] * np.square(direction).sum()
+                (by_error if "E" in reads else by_gradient).append(removed)
+        shares = [sum(by_error) / (terms.squared_error + _TINY)] if by_error else []
+        shares += [gradient_factor * sum(by_gradient) / (2 * terms.loss + _TINY)] if by_gradient else []
         return self.step_limit(sum(shares)) if self.step_limit and shares else 1.0
 
     def _changes(
-        self, weights: Weights, terms: Sequence[Any], factor: Any, previous: Sequence[Array], step: Any, rate: Any
+        self, weights: Weights, terms: Terms, factor: Any, previous: Sequence[Array], step: Any, rate: Any
     ) -> tuple[list[Array], Any]:
         """Each learner's change, from terms whose loss has this factor in the performance; and the step's limit."""
-        changes, limit = [], self._limit(terms, factor, rate)
-        for k, learner in enumerate(self.learners):
-            rule, W, change = learner.rule, weights[learner.slot], terms[2 + k]
+        changes, limit = [], self._limit(terms, factor * rate / self.loss_scale)
+        default_scale = limit * rate / self.loss_scale
+        for learner, change, gradient, last in zip(
+            self.learners, terms.changes, terms.directions, previous, strict=True
+        ):
+            rule, W = learner.rule, weights[learner.slot]
             if "gW" in rule.reads:
-                decay = 0.0 if learner.is_follower else self._penalty_slope(W)
-                downhill = -(factor * terms[2 + len(self.learners) + k] + decay)
-                gW = downhill * (limit * rate / self.loss_scale) if learner.has_default_rate else downhill
-                change = rule.run(RuleInputs(gW=gW, previous=previous[k]), **learner.parameters)
+                scale = default_scale if learner.has_default_rate else 1.0
+                gW = (-factor * scale) * gradient
+                if self._regularization and not learner.is_follower:
+                    gW = gW - scale * self._penalty_slope(W)
+                change = rule.run(RuleInputs(gW=gW, previous=last), **learner.parameters)
             elif "E" in rule.reads and learner.has_default_rate:
                 change = limit * change
             elif learner.conscience:
@@ -194,9 +215,9 @@ class RuleObjective(BatchObjective):
             changes.append(change)
         return changes, limit
 
-    def changed(self, w: Array, terms: Sequence[Any], count: float) -> Array:
-        """The weights after one change, from the terms of some samples that have `count` target values."""
-        weights, factor = self.free.matrices(w), self._factor(max(count, 1))
+    def changed(self, w: Array, terms: Terms, count: float, weights: Weights | None = None) -> Array:
+        """w after one change, from the terms of samples that have `count` target values. `weights` are its matrices."""
+        weights, factor = weights or self.free.matrices(w), self._factor(max(count, 1))
         self.last_changes, limit = self._changes(weights, terms, factor, self.last_changes, self.step, self.rate)
         self.step += 1
         if limit < 1:
@@ -209,9 +230,10 @@ class RuleObjective(BatchObjective):
         order = order[self._counts[order] > 0]
         if self._steps == 1 and self._is_compiled(len(order)):
             return self._run_compiled(w, order)
-        for sample in order[:, None]:
-            _, terms = self._block_terms(self.free.matrices(w), self.passes.batch_block(sample), self.step)
-            w = self.changed(w, terms, self._counts[sample[0]])
+        for sample, count in zip(order[:, None], self._counts[order].tolist(), strict=True):
+            weights = self.free.matrices(w)
+            _, terms = self._block_terms(weights, self.passes.batch_block(sample), self.step)
+            w = self.changed(w, terms, count, weights)
         return w
 
     def learn_in_time(self, w: Array) -> Adapted:
@@ -221,33 +243,29 @@ class RuleObjective(BatchObjective):
         if self.items == 1 and self._is_compiled(self._steps):
             w = self._run_compiled(w, np.arange(self._steps))
         else:
-            for t, counts in enumerate(subset.counts):
-                block = subset.block(Window(slice(t, t + 1), slice(0, self.items)))
-                block = block._replace(states=states or block.states)
-                trace, terms = self._block_terms(self.free.matrices(w), block, self.step)
+            for t, count in enumerate(subset.counts.sum(axis=1).tolist()):
+                weights, block = self.free.matrices(w), subset.block(Window(slice(t, t + 1), slice(None)))
+                block = block._replace(states=states) if states else block
+                trace, terms = self._block_terms(weights, block, self.step)
                 states = [np.hstack([past, trace.layers[i].a])[:, self.items :] for i, past in enumerate(block.states)]
                 for stack, index in zip(activations, self.plan.outputs, strict=True):
                     stack[t] = trace.layers[index].a
-                losses[t] = self._plain_loss(trace, block, terms[0])
-                w = self.changed(w, terms, counts.sum()) if counts.any() else w
+                losses[t] = self._plain_loss(trace, block, terms.loss)
+                w = self.changed(w, terms, count, weights) if count else w
         return Adapted(w, activations, states or [flat(each) for each in subset.states])
 
     def _plain_loss(self, trace: Trace, block: Block, loss: Any) -> Any:
         """A block's loss without the balancing of its rows."""
         if not self.measure.row_weights:
             return loss
-        return sum(
-            (self.measure.losses(k, block.targets[k], pipeline.reverse(trace.layers[index].a), weights) / rows).sum()
-            for k, (index, pipeline, weights, rows) in enumerate(
-                zip(
-                    self.plan.outputs,
-                    self.setup.compiled.output_pipelines,
-                    block.error_weights,
-                    self.measure.row_weights,
-                    strict=True,
-                )
-            )
-        )
+        total = 0.0
+        for k, (index, pipeline) in enumerate(
+            zip(self.plan.outputs, self.setup.compiled.output_pipelines, strict=True)
+        ):
+            y = pipeline.reverse(trace.layers[index].a)
+            losses = self.measure.losses(k, block.targets[k], y, block.error_weights[k])
+            total += (losses / self.measure.row_weights[k]).sum()
+        return total
 
     @property
     def losses(self) -> Array:
@@ -276,7 +294,7 @@ class RuleObjective(BatchObjective):
             trace, terms = self._block_terms(weights, subset.taped(recorded), step)
             if self.passes.setup.in_time:
                 activations, losses = self._readings
-                recorded.tape(losses)[0] = self._plain_loss(trace, subset.taped(recorded), terms[0])
+                recorded.tape(losses)[0] = self._plain_loss(trace, subset.taped(recorded), terms.loss)
                 for stack, index in zip(activations, self.plan.outputs, strict=True):
                     recorded.tape(stack)[0] = trace.layers[index].a
             factor, is_counted = recorded.tape(self._factors(counts))[0], recorded.tape(counts[:, None, None])[0] > 0

@@ -31,7 +31,7 @@ class Run:
     masks: Sequence[Array] = (np.ones((1, 1, 1), bool),)
     adjustments: list[Adjustment] = field(default_factory=list)
 
-    @cached_property
+    @property
     def targets(self) -> Signals:
         """`t`, or without targets one row of zeros."""
         return self.t if self.t.arrays else stand_in_targets(self.x)

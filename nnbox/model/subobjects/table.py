@@ -1,9 +1,10 @@
 """A network's sub-objects by their keys, kept so that a small edit costs little in a large network."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from nnbox.model.subobjects.base import Key
@@ -14,6 +15,22 @@ class SubobjectTable(dict[Key, Any]):
 
     # During a transaction: each key that was changed, with what it held before.
     _undo: list[tuple[Key, Any]] | None = None
+
+    def __init__(self, parts: Mapping[Key, Any] = {}) -> None:
+        super().__init__(parts)
+        self._ordered_keys: dict[tuple[str, ...], list[Key]] = {}  # copies share it, until either is changed
+
+    def copied(self, copy: Callable[[Any], Any]) -> "SubobjectTable":
+        twin = SubobjectTable({key: copy(part) for key, part in self.items()})
+        twin._ordered_keys = self._ordered_keys
+        return twin
+
+    def in_cells(self, *cells: str) -> list[Any]:
+        """The sub-objects of some cells: row by row, and within a row cell by cell."""
+        if cells not in self._ordered_keys:
+            keys = (key for key in self if key.cell in cells)
+            self._ordered_keys[cells] = sorted(keys, key=attrgetter("row", "cell", "column"))
+        return [self[key] for key in self._ordered_keys[cells]]
 
     @cached_property
     def _by_number(self) -> dict[int, dict[Key, Any]]:
@@ -30,6 +47,7 @@ class SubobjectTable(dict[Key, Any]):
 
     def put(self, key: Key, part: Any) -> None:
         """Place a sub-object, or with None remove the one that is there."""
+        self._ordered_keys = {}
         if self._undo is not None:
             self._undo.append((key, self.get(key)))
         for table in self, *(self._by_number[number] for number in key.numbers):

@@ -108,9 +108,8 @@ class WeightOrBias(Subobject):
 
     def replace_values(self, values: Array, rule_state: RuleState | None = None) -> None:
         """Take a copy of an array of the right shape, without the checks that a user's assignment gets."""
-        owner = self.owner
-        owner._value = np.array(self._turned(values), float, order="C")
-        owner._origin, self._rule_state = "given", rule_state
+        vars(self.owner).update(_value=np.array(self._turned(values), float, order="C"), _origin="given")
+        vars(self)["_rule_state"] = rule_state
 
     def assign(self, value: Any) -> None:
         """Set the values as the user does."""
@@ -318,7 +317,7 @@ class WeightOrBias(Subobject):
 
     def _copy_into(self, net: "NetworkProperties") -> Self:
         twin = super()._copy_into(net)  # its tie is redirected once all the parts are copied
-        twin.__dict__.update(_value=self._value.copy())
+        twin.__dict__["_value"] = self._value.copy()
         if isinstance(self._learn, np.ndarray):
             twin._learn = self._learn.copy()
         return twin

@@ -57,9 +57,9 @@ def limit_rule_rates(run: Run, rules: Objective) -> None:
         rules.step_limit = _shortened
         sentence = "Some steps at the default learning rate would have overshot, so they were shortened."
         rules.on_shortened = partial(run.report, "steps shortened", sentence)
-    for k, learner in enumerate(rules.learners):
+    for learner in rules.learners:
         if learner.rule.is_conscience:
-            rules.learners[k] = learner._replace(conscience=_conscience_scale(run, rules, learner))
+            rules.change_learner(learner, conscience=_conscience_scale(run, rules, learner))
 
 
 def _shortened(share: Array) -> Array:
@@ -77,7 +77,7 @@ def _limit_widrow_hoff(run: Run, rules: RuleObjective) -> None:
     if sum(each.parameters["lr"] * largest for each, largest in zip(learners, eigenvalues, strict=True)) > 2:
         for each, largest in zip(learners, eigenvalues, strict=True):
             lowered = {**each.parameters, "lr": min(each.parameters["lr"], 1 / (len(learners) * largest or 1))}
-            rules.learners[list(rules.plan.spans).index(each.slot)] = each._replace(parameters=lowered)
+            rules.change_learner(each, parameters=lowered)
         run.report("rate lowered", "The default learning rate would diverge on these inputs, so it was lowered.")
 
 
@@ -108,14 +108,14 @@ def _conscience_scale(run: Run, rules: RuleObjective, learner: Learner) -> float
 
 def continue_rules(run: Run, rules: RuleObjective) -> None:
     """Let adapt go on with the momentum and the step count that the rules had, where MATLAB starts them afresh."""
-    parts = weights_and_biases(run.net)
-    states = [parts[learner.slot].rule_state for learner in rules.learners]
-    for k, (learner, state) in enumerate(zip(rules.learners, states, strict=True)):
+    parts, rules.last_changes = weights_and_biases(run.net), rules.last_changes.copy()
+    for k, learner in enumerate(rules.learners):
+        state = parts[learner.slot].rule_state
         if state and ("D" in learner.rule.reads or "mc" in learner.parameters):
             rules.last_changes[k], rules.step = state.last_change, max(rules.step, state.steps)
             run.report("rules continued", "The learning rules went on from their last step.")
         # The batch map rule moves a neuron all the way to the mean of its samples, which a few cannot stand for.
         neurons = rules.plan.layers[learner.layer].size
         if learner.rule.name == "learnsomb" and rules.items < neurons:
-            rules.learners[k] = learner._replace(damping=rules.items / neurons)
+            rules.change_learner(learner, damping=rules.items / neurons)
             run.report("steps shortened", "A step has fewer samples than the map has neurons, so it was shortened.")

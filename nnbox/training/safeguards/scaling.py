@@ -60,8 +60,7 @@ def _holds_work(run: Run, port: Port) -> bool:
 def restore_constant_rows(run: Run) -> None:
     """Bring back the rows that were removed as constant and now vary, with weights that change no output."""
     for port, signal in zip(ports_of(run.net), run.x.arrays + run.t.arrays, strict=False):
-        rows = revived_rows(port, flat(signal))
-        if not len(rows):
+        if port.pipeline.constant_remover is None or not len(rows := revived_rows(port, flat(signal))):
             continue
         found = f"These data vary in {counted(len(rows), 'row')} of {port.path} that had been removed as constant"
         if not can_restore_rows(port):
