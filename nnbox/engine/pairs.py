@@ -6,6 +6,7 @@ So each block of J'J is one matrix product of two tables of pairs. In a block on
 symmetric, and half of each will do.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -39,8 +40,8 @@ class _Block:
 
     def __init__(self, a: _Group, b: _Group, outputs: int) -> None:
         self.a, self.b = a, b
-        self.ss = a.neurons * (b.neurons // 2 + 1 if a is b else b.neurons)
-        self.pp = a.inputs * (b.inputs // 2 + 1 if a is b else b.inputs)
+        self.ss = math.comb(a.neurons + 1, 2) if a is b else a.neurons * b.neurons
+        self.pp = math.comb(a.inputs + 1, 2) if a is b else a.inputs * b.inputs
         with_pp, with_ssp = self.pp * (self.ss + _ELEMENT_COST), self.ss * a.inputs * (b.inputs + _ELEMENT_COST)
         self.has_pp = with_pp < with_ssp
         self.cost = min(with_pp, with_ssp) + _ELEMENT_COST * outputs * self.ss  # for each sample
@@ -76,10 +77,11 @@ def _table(x: Array, y: Array, count: int) -> Array:
     In this order numpy runs through all of x at once, and a symmetric table is complete after half of the circle.
     """
     sheets, size, columns = x.shape
-    circle = y.take(np.arange(count // size + size - 1), axis=1, mode="wrap")
-    shifted = np.ndarray((sheets, count // size, size * columns), y.dtype, circle, strides=circle.strides)
+    shifts = -(-count // size)
+    circle = y.take(np.arange(shifts + size - 1), axis=1, mode="wrap")
+    shifted = np.ndarray((sheets, shifts, size * columns), y.dtype, circle, strides=circle.strides)
     x = x.reshape(sheets, -1)
-    return (shifted[0] * x if sheets == 1 else np.einsum("udk,uk->dk", shifted, x)).reshape(count, columns)
+    return (shifted[0] * x if sheets == 1 else np.einsum("udk,uk->dk", shifted, x)).reshape(-1, columns)[:count]
 
 
 def _rows(first: int, second: int, count: int) -> Array:
