@@ -9,6 +9,7 @@ import numpy as np
 from nnbox.base.arguments import Array
 from nnbox.engine.forward import Trace
 from nnbox.engine.plan import Link, Plan, unpack
+from nnbox.engine.sparse_inputs import SparseInputs
 from nnbox.engine.unwinding import unwind_loop
 
 
@@ -53,8 +54,10 @@ def gradient(
     vector, unreached = np.empty(plan.weight_count, weights[0].dtype), dict(plan.spans)
     for derivative in backward(plan, weights, trace, seeds, kept):
         block = unpack(vector, unreached.pop(derivative.slot), plan.shapes[derivative.slot])
+        if isinstance(derivative.p, SparseInputs):
+            derivative.p.weight_gradient(derivative.dz, out=block)
         # A large matrix goes straight to its place. With few neurons, BLAS is quicker the other way round.
-        if derivative.is_product and len(block) >= 64:
+        elif derivative.is_product and len(block) >= 64:
             np.matmul(derivative.p, derivative.dz.T, out=block.T)
         else:
             block[...] = derivative.gradient(weights)

@@ -76,6 +76,12 @@ class Plan:
         return self.memory == math.inf
 
     @cached_property
+    def only_multiplies_inputs(self) -> bool:
+        """Whether dotprod alone reads the inputs, so that anything that knows its products can stand in for them."""
+        links = (link for layer in self.layers for link in layer.links)
+        return all(link.function.name == "dotprod" for link in links if link.tap is not None)
+
+    @cached_property
     def weight_count(self) -> int:
         return sum(span.stop - span.start for span in self.spans.values())
 

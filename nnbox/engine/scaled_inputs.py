@@ -43,10 +43,9 @@ def scaled_where_quicker(
     plan: Plan, pipelines: Sequence[Pipeline], sizes: Sequence[int], columns: int
 ) -> Sequence[Any]:
     """Each input's pipeline, or its ScaledInputs, which serve the forward pass alone."""
-    if columns < _FEWEST_COLUMNS or plan.input_delay:
+    if columns < _FEWEST_COLUMNS or plan.input_delay or not plan.only_multiplies_inputs:
         return pipelines
-    links = [link for layer in plan.layers for link in layer.links if link.tap is not None]
-    if any(x.function.name != "dotprod" for x in links) or sum(plan.shapes[x.slot][0] for x in links) > _MOST_NEURONS:
+    if sum(layer.size for layer in plan.layers for link in layer.links if link.tap is not None) > _MOST_NEURONS:
         return pipelines
     return list(map(_scaled_inputs, pipelines, sizes))
 

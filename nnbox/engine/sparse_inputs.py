@@ -4,7 +4,7 @@ The first layer's two matrix products are most of an epoch, and only the busy ro
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,38 +16,27 @@ _BUSY_SHARE = 1 / 7
 _COLUMNS_THAT_VOTE = 15
 
 
-class _Parts(NamedTuple):
+@dataclass(frozen=True)
+class SparseInputs:
+    """Stands in for a matrix P in the two products of dotprod, `W @ P` and `dZ @ P.T`."""
+
     rows: Array  # the busy ones
     values: Array  # P[rows]
     usual: Array  # a column with the usual value of each other row, and 0 in these
     departures: Any  # from the usual values: a sparse matrix of P's shape,
     departures_by_sample: Any  # and its transpose, which shares its memory
 
-
-@dataclass(frozen=True)
-class SparseInputs:
-    """Stands in for a matrix P in the two products of dotprod, `W @ P` and `dZ @ P.T`."""
-
-    parts: _Parts
-    is_transposed: bool = False
-
     __array_ufunc__ = None  # so that numpy leaves the product to __rmatmul__
 
-    @property
-    def T(self) -> "SparseInputs":
-        return SparseInputs(self.parts, not self.is_transposed)
-
-    def __rmatmul__(self, left: Array) -> Array:
-        rows, values, usual, departures, departures_by_sample = self.parts
-        if self.is_transposed:
-            product = departures @ left.T
-            product += usual * left.sum(axis=1)
-            product[rows] = (left @ values.T).T
-            return product.T
-        product = left.T.take(rows, axis=0).T @ values
-        product += (departures_by_sample @ left.T).T
-        product += left @ usual
+    def __rmatmul__(self, W: Array) -> Array:
+        product = W.T.take(self.rows, axis=0).T @ self.values
+        product += (self.departures_by_sample @ W.T).T
+        product += W @ self.usual
         return product
+
+    def weight_gradient(self, dZ: Array, out: Array) -> None:
+        out.T[...] = self.departures @ dZ.T + self.usual * dZ.sum(axis=1)
+        out[:, self.rows] = dZ @ self.values.T
 
 
 def sparse_where_quicker(P: Array) -> Any:
@@ -68,4 +57,6 @@ def sparse_where_quicker(P: Array) -> Any:
     rows = np.flatnonzero(is_busy)
     values = samples.reshape(-1)[: len(rows) * len(samples)].reshape(len(rows), len(samples))
     values[...] = samples.take(rows, axis=1).T
-    return SparseInputs(_Parts(rows, values, np.where(is_busy, 0, usual)[:, None], sparse.T, sparse))
+    return SparseInputs(rows, values, np.where(is_busy, 0, usual)[:, None], sparse.T, sparse)
+
+

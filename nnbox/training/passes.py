@@ -122,9 +122,8 @@ class LocalPasses:
     def _blocks_of(self, subset: Subset) -> Sequence[Block | Window]:
         """Cut a subset into blocks. Views are cut once. Others are cut as they are used, to save memory."""
         cuts = windows(self.plan, len(subset.counts), subset.counts.shape[1], self.setup.columns)
-        # Sparse inputs serve only dotprod and the gradient, and take over the memory of the subset.
-        readers = {link.function.name for layer in self.plan.layers for link in layer.links if link.tap is not None}
-        if self.setup.takes_sparse_inputs and not self.plan.memory and readers == {"dotprod"}:
+        # Sparse inputs serve only the gradient, and take over the memory of the subset.
+        if self.setup.takes_sparse_inputs and not self.plan.memory and self.plan.only_multiplies_inputs:
             return list(in_order(lambda window: _with_sparse_inputs(subset.block(window)), cuts))
         # A step that is tried, taken and then validated would run the same series with the same weights each time.
         if self.plan.has_feedback and len(cuts) == 1 and subset.states is self.subsets[TRAIN].states:
