@@ -90,8 +90,9 @@ def _terms(layer: LayerPlan, links: Sequence[Link], p: Sequence[Array], weights:
 
 def by_step(signal: Array, steps: int, samples: int) -> Array:
     """A signal as a stack of matrices, one for each time step. A single column stands for all."""
-    spread = np.broadcast_to(signal, (len(signal), steps * samples))
-    return spread.reshape(len(signal), steps, samples).transpose(1, 0, 2)
+    if signal.shape[1] != steps * samples:
+        signal = np.broadcast_to(signal, (len(signal), steps * samples))
+    return signal.reshape(len(signal), steps, samples).transpose(1, 0, 2)
 
 
 def concatenate_steps(stack: Array) -> Array:

@@ -58,5 +58,3 @@ def sparse_where_quicker(P: Array) -> Any:
     values = samples.reshape(-1)[: len(rows) * len(samples)].reshape(len(rows), len(samples))
     values[...] = samples.take(rows, axis=1).T
     return SparseInputs(rows, values, np.where(is_busy, 0, usual)[:, None], sparse.T, sparse)
-
-

@@ -14,11 +14,10 @@ from nnbox.data.cells import Cell
 from nnbox.matlab.processing import settings_of
 from nnbox.matlab.values import Fields, Note, Unreadable, indices, is_empty, parameters, plain, reason_for
 from nnbox.model.base import FunctionSetting, ParamsSetting, PropertyHolder, settings_of_type
-from nnbox.model.cell_views import CONNECTIONS
 from nnbox.model.document import Document, check_functions, from_document
 from nnbox.model.structure import ports_of, weights_and_biases
 from nnbox.model.subobjects import SUBOBJECT_TYPES
-from nnbox.model.subobjects.base import VALUE_CELLS
+from nnbox.model.subobjects.base import CONNECTIONS, VALUE_CELLS
 
 _VERSIONS = ("6", "7", "8", "9")
 _SIMULATION_NEEDS = ("transferParam", "netInputParam", "weightParam")

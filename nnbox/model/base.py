@@ -129,18 +129,23 @@ class PropertyHolder:
     _title: ClassVar[str]
     _shown: ClassVar[tuple[str, ...]]
     _settings: ClassVar[dict[str, Setting[Any, Any]]]
+    _defaults: ClassVar[dict[str, Any]]  # checked once, and shared as they are between copies
     _params: ClassVar[tuple[str, ...]]
     _spellings: ClassVar[dict[str, str]]
 
     def __init_subclass__(cls) -> None:
         members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
         cls._settings = {name: member for name, member in members.items() if isinstance(member, Setting)}
+        cls._defaults = {}
         cls._params = tuple(name for name, member in members.items() if isinstance(member, ParamsSetting))
         cls._spellings = {name.lower(): name for name in members if not name.startswith("_")}
 
     def __init__(self) -> None:
-        for setting in self._settings.values():
-            setting.restore(self, setting.default)
+        if not self._defaults:
+            for setting in self._settings.values():
+                setting.restore(self, setting.default)
+            self._defaults.update({name: vars(self)[name] for name in self._settings})
+        vars(self).update(self._defaults)
 
     @property
     def _path(self) -> str:

@@ -1,10 +1,9 @@
-"""Live views of a network: its cells of sub-objects and of values, and its connection matrices."""
+"""Live views of a network: its cells of sub-objects and of values."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Never, TypeVar, overload
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nnbox.base.arguments import Array, numeric, omitted
 from nnbox.base.boundary import short_traceback
@@ -14,7 +13,7 @@ from nnbox.data.cells import EMPTY, Cell, EntryIndex, Shape, SliceIndex, locate,
 from nnbox.model.names import full_name
 from nnbox.model.structure import outputs_of, subobjects, weights_and_biases
 from nnbox.model.subobjects import SUBOBJECT_TYPES
-from nnbox.model.subobjects.base import Key, read_only
+from nnbox.model.subobjects.base import CONNECTIONS, Key
 from nnbox.model.subobjects.layers import Layer
 from nnbox.model.subobjects.outputs import Output
 from nnbox.model.subobjects.ports import Input
@@ -26,13 +25,6 @@ if TYPE_CHECKING:
 
 Slice = TypeVar("Slice")
 NamedIndex = str | tuple[int | str, int | str]
-
-CONNECTIONS = {
-    "biases": "biasConnect",
-    "inputWeights": "inputConnect",
-    "layerWeights": "layerConnect",
-    "outputs": "outputConnect",
-}
 
 
 class Absent:
@@ -78,7 +70,7 @@ def _why_absent(net: "NetworkProperties", key: Key) -> str:
     return f"it is not connected. Set net.{CONNECTIONS[key.cell]}{key.subscript} = 1 first (nnbox counts from 0)."
 
 
-def _numbered(net: "NetworkProperties", cell: str, key: Any) -> Any:
+def numbered(net: "NetworkProperties", cell: str, key: Any) -> Any:
     """An index with the number of each layer or input in place of its name."""
     if isinstance(key, tuple) and len(key) == 2:
         kinds = "inputs" if cell == "inputs" else "layers", "inputs" if cell == "inputWeights" else "layers"
@@ -167,7 +159,7 @@ class _NetworkCell(Cell):
 
 
 @short_traceback
-def _round_brackets(view: Any, *indices: Any) -> None:
+def round_brackets(view: Any, *indices: Any) -> None:
     raise NNBoxError(f"{view._name} takes square brackets and counts from 0, as in {view._name}[0].")
 
 
@@ -175,7 +167,7 @@ class SubobjectCell(_NetworkCell, Generic[S, Slice]):
     """`net.layers`, `net.inputWeights` and the other cells of sub-objects."""
 
     if not TYPE_CHECKING:
-        __call__ = _round_brackets
+        __call__ = round_brackets
 
     def _get(self, i: int, j: int) -> Any:
         key = Key(self._cell, i, j)
@@ -192,7 +184,7 @@ class SubobjectCell(_NetworkCell, Generic[S, Slice]):
     def __getitem__(self, key: SliceIndex) -> Slice: ...
     @short_traceback
     def __getitem__(self, key: Any) -> Any:
-        (height, width), key = self.shape, _numbered(self._net, self._cell, key)
+        (height, width), key = self.shape, numbered(self._net, self._cell, key)
         if isinstance(key, slice):
             # Only what is connected is visited: most of a large layerWeights is not.
             chosen = range(height * width)[key]
@@ -269,7 +261,7 @@ class ValueCell(_NetworkCell):
     """`net.IW`, `net.LW` or `net.b`. Entries are the network's own arrays, and may be edited in place."""
 
     if not TYPE_CHECKING:
-        __call__ = _round_brackets
+        __call__ = round_brackets
 
     def _get(self, i: int, j: int) -> Array:
         part = self._net._parts.get(Key(self._cell, i, j))
@@ -281,7 +273,7 @@ class ValueCell(_NetworkCell):
     def __getitem__(self, key: SliceIndex) -> Cell: ...
     @short_traceback
     def __getitem__(self, key: Any) -> Any:
-        value = super().__getitem__(_numbered(self._net, self._cell, key))
+        value = super().__getitem__(numbered(self._net, self._cell, key))
         if value is EMPTY and isinstance(key, int) and self._cell != "biases":
             slot = value.view(_UnconnectedSlot)
             vars(slot)["_origin"] = self._name, key
@@ -298,7 +290,7 @@ class ValueCell(_NetworkCell):
 
     @short_traceback
     def __setitem__(self, key: Any, value: Any) -> None:
-        key = _numbered(self._net, self._cell, key)
+        key = numbered(self._net, self._cell, key)
         if isinstance(value, Cell):
             with self._net._all_or_nothing():
                 super().__setitem__(key, value)
@@ -311,119 +303,3 @@ class ValueCell(_NetworkCell):
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy holds the values alone.
         return Cell, ([self._row(i) for i in range(self.shape[0])],)
-
-
-def connection_matrix(value: Any, shape: Shape, label: str) -> Array:
-    """A matrix of 0 and 1 in the given shape. A flat list may fill a row or a column."""
-    array = numeric(value, label)
-    flat_fits = array.ndim < 2 and array.size == shape[0] * shape[1] and min(shape) <= 1
-    if array.shape != shape and not flat_fits:
-        meaning = "a column for each layer" if "output" in label else "a row for each layer that receives"
-        given = dims(array.shape) if array.ndim > 1 else f"a flat list of {array.size}"
-        raise NNBoxError(f"{label} must be {dims(shape)}, with {meaning}, not {given}.")
-    if not np.isin(array, (0, 1)).all():
-        raise NNBoxError(f"{label} must hold only 0 and 1, or False and True.")
-    return array.reshape(shape).astype(bool)
-
-
-if TYPE_CHECKING:  # editors then offer and check an array's members, to which `Connections` passes on at run time
-    _LikeAnArray = np.ndarray[Any, np.dtype[Any]]
-else:
-    _LikeAnArray = NDArrayOperatorsMixin
-
-
-class Connections(_LikeAnArray):
-    """A connection matrix. It reads like a boolean array, and editing it rewires the network at once."""
-
-    if not TYPE_CHECKING:
-        __call__ = _round_brackets
-
-    def __init__(self, net: "NetworkProperties", cell: str) -> None:
-        self._net, self._cell, self._name = net, cell, f"net.{CONNECTIONS[cell]}"
-
-    @property  # type: ignore[misc]
-    def shape(self) -> Shape:
-        return self._net._cell_shape(self._cell)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        array = np.zeros(self.shape, dtype or bool)
-        for cell, i, j in self._net._parts:
-            if cell == self._cell:
-                array[i, j] = True
-        # Read-only, because editing this snapshot would not change the network.
-        return array if copy else read_only(array)
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        out = options.pop("out", None)
-        result = getattr(ufunc, method)(
-            *(np.asarray(x) if isinstance(x, Connections) else x for x in inputs), **options
-        )
-        if out:
-            out[0][:, :] = result
-        return out[0] if out else result
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name.startswith("_"):
-                raise AttributeError(name)
-            return getattr(np.asarray(self), name)
-
-    def __dir__(self) -> list[str]:
-        return [name for name in dir(np.ndarray) if not name.startswith("_")]
-
-    def _where(self, key: Any) -> Any:
-        key = _numbered(self._net, self._cell, key)
-        if isinstance(key, (np.ndarray, Connections)) and key.shape == self.shape and key.dtype == bool:
-            return np.asarray(key)
-        if isinstance(key, slice) and key == slice(None):
-            return key, key
-        row, column = locate(key, self.shape, self._name)
-        if not isinstance(key, tuple) and min(self.shape) > 1:
-            raise NNBoxIndexError(
-                f"{self._name} is {dims(self.shape)}, so one index could mean a row or an entry.",
-                f"Write {self._name}[{row}, :] for a row, or {self._name}[{row}, {column}] for an entry.",
-            )
-        return row, column
-
-    @overload  # type: ignore[override]
-    def __getitem__(self, key: EntryIndex | NamedIndex) -> bool: ...
-    @overload
-    def __getitem__(self, key: SliceIndex) -> Array: ...
-    @short_traceback
-    def __getitem__(self, key: Any) -> Any:
-        where = self._where(key)
-        if all(isinstance(index, int) for index in where):
-            return Key(self._cell, *where) in self._net._parts
-        return read_only(np.asarray(self)[where])
-
-    @short_traceback
-    def __setitem__(self, key: Any, value: Any) -> None:
-        where = self._where(key)
-        if all(isinstance(index, int) for index in where):
-            with self._net._assigning():
-                self._net._connect(Key(self._cell, *where), connection_matrix(value, (1, 1), self._name).item())
-            return
-        changed, values = np.array(self, float), numeric(value, self._name)
-        shape = changed[where].shape
-        try:
-            changed[where] = values.reshape(shape) if values.ndim == 1 and 1 in shape else values
-        except ValueError:
-            raise NNBoxError(f"That part of {self._name} is {dims(shape)}, not {dims(values.shape)}.") from None
-        setattr(self._net, CONNECTIONS[self._cell], changed)
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __iter__(self) -> Iterator[Array]:
-        return iter(np.asarray(self))
-
-    def __bool__(self) -> bool:
-        return bool(np.asarray(self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return np.array, (np.array(self),)
-
-    def __repr__(self) -> str:
-        rows = np.asarray(self).astype(int)
-        return "[" + "; ".join(" ".join(map(str, row)) for row in rows) + "]" if rows.size <= 400 else brief(rows)

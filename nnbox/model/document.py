@@ -186,7 +186,7 @@ def _restore_settings(owner: PropertyHolder, entry: Mapping[str, Any]) -> None:
         if name in entry:
             setting.restore(owner, entry[name])
     for name, chosen in entry.get("chosen", {}).items():
-        mark_assigned(vars(owner)[choice(name, "Each key of chosen", owner._params)], chosen)
+        mark_assigned(getattr(owner, choice(name, "Each key of chosen", owner._params)), chosen)
     if "userdata" in entry:
         PropertyHolder.__dict__["userdata"].fset(owner, entry["userdata"])
 

@@ -21,25 +21,23 @@ from nnbox.functions.performance import PERFORMANCE
 from nnbox.model import feedback
 from nnbox.model.base import FunctionSetting, ParamsSetting, PropertyHolder, Setting, View
 from nnbox.model.cell_views import (
-    CONNECTIONS,
     Absent,
     BiasCell,
-    Connections,
     InputCell,
     LayerCell,
     NamedWeights,
     OutputCell,
     ValueCell,
     WeightCell,
-    connection_matrix,
 )
+from nnbox.model.connections import Connections, connection_matrix
 from nnbox.model.links import mend_ties, redirect_ties, spread_sizes
 from nnbox.model.memory import KnownSamples
 from nnbox.model.parameter_types import DivideParam, PerformParam, TrainParam
 from nnbox.model.plot_names import PLOT
 from nnbox.model.structure import inputs_of, subobjects, weights_and_biases
 from nnbox.model.subobjects import SUBOBJECT_TYPES
-from nnbox.model.subobjects.base import VALUE_CELLS, Key, Subobject
+from nnbox.model.subobjects.base import CONNECTIONS, VALUE_CELLS, Key, Subobject
 from nnbox.model.subobjects.outputs import Output
 from nnbox.model.subobjects.ports import Input, function_names
 from nnbox.model.subobjects.table import SubobjectTable

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from nnbox.base.errors import counted, dims
 from nnbox.base.params import aligned
-from nnbox.model.cell_views import CONNECTIONS
 from nnbox.model.structure import subobjects
+from nnbox.model.subobjects.base import CONNECTIONS
 
 if TYPE_CHECKING:
     from nnbox.model.properties import NetworkProperties

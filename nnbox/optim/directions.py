@@ -161,7 +161,7 @@ def trainbfg(move: Move, kept: dict[str, Any]) -> Array:
         inverse += np.column_stack([s, half]) @ np.vstack([half, s])
     else:  # no curvature was seen, so the steps are too timid
         inverse *= 2
-    return -inverse @ g
+    return -(inverse @ g)
 
 
 @_line_trainer("srchbac", min_grad=1e-10, units=_OWN_LENGTH)

@@ -162,7 +162,7 @@ class Trainer(Function):
         return self.problem is LeastSquares
 
     def epoch_seconds(self, weights: int, errors: int) -> float:
-        """Roughly how long J'J and its solution take on a modest laptop, or 0 for a trainer that needs neither."""
+        """How long J'J and its solution take at most on a modest laptop, or 0 for a trainer that needs neither."""
         return (errors * weights**2 / 2 + weights**3 / 6) / 1e10 if self.needs_squares else 0.0
 
     def matrix_bytes(self, weights: int) -> int:

@@ -12,7 +12,7 @@ from nnbox.base.errors import NNBoxError
 from nnbox.base.params import Struct
 from nnbox.data.cells import Cell
 from nnbox.model.base import LiveList, UserData
-from nnbox.model.cell_views import CONNECTIONS
+from nnbox.model.subobjects.base import CONNECTIONS
 from nnbox.training.record import Adjustment, TrainingRecord
 
 DEEPEST = 50

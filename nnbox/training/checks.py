@@ -9,10 +9,12 @@ from nnbox.base.errors import NNBoxError, counted, warn
 from nnbox.base.params import assigned
 from nnbox.data.columns import flat, row_ranges
 from nnbox.data.signals import Signals
+from nnbox.engine.pairs import pair_tables
+from nnbox.engine.plan import Plan
 from nnbox.functions.learning import LEARN
 from nnbox.functions.performance import PERFORMANCE
 from nnbox.functions.transfer import TRANSFER
-from nnbox.model.compilation import compile_network
+from nnbox.model.compilation import compile_network, learning_plan
 from nnbox.model.configuration import configure_if_needed
 from nnbox.model.properties import NetworkProperties
 from nnbox.model.structure import outputs_of, ports_of, subobjects, weights_and_biases
@@ -155,11 +157,11 @@ def _check_classes(targets: Array, is_crossentropy: bool) -> None:
 
 def _check_prototypes(net: NetworkProperties, t: Signals) -> None:
     """Refuse LVQ that could not tell its classes apart."""
-    targets = {port.index: flat(signal) for port, signal in zip(outputs_of(net), t.arrays, strict=True)}
     for prototypes in weights_and_biases(net):
         if prototypes.learnFcn not in ("learnlv1", "learnlv2") or not prototypes.learns:
             continue
         layer, W = prototypes.layer, prototypes.values
+        targets = {port.index: flat(signal) for port, signal in zip(outputs_of(net), t.arrays, strict=True)}
         for classes in subobjects(net, "layerWeights"):
             if classes.source.index != layer.index or classes.index not in targets:
                 continue
@@ -198,12 +200,11 @@ def check_weights(net: NetworkProperties) -> None:
 
 def affordable_threads(run: Run) -> int:
     """How many threads memory allows a trainer with weights x weights matrices (0: any). Refuses where none."""
-    trainer, parts, t = run.trainer, weights_and_biases(run.net), run.targets
-    weights = sum(parts[slot].values.size for slot in learning_slots(run))
-    errors = int(run.masks[TRAIN].mean() * sum(map(len, t.arrays)) * t.steps * t.samples)
+    trainer, plan = run.trainer, learning_plan(run.net, learning_slots(run))
+    weights = plan.weight_count
     each = 8 * weights**2
     if not trainer.matrices or each < 2**24:
-        _warn_if_slow(trainer, weights, errors)
+        _warn_if_slow(run, plan)
         return 0
     import psutil
 
@@ -215,14 +216,20 @@ def affordable_threads(run: Run) -> int:
             'Set net.trainFcn = "trainscg", which needs none.',
             "too large for trainer",
         )
-    _warn_if_slow(trainer, weights, errors)
+    _warn_if_slow(run, plan)
     return 1 + (available - needed) // (2 * max(per_thread, 1) * each)
 
 
-def _warn_if_slow(trainer: Trainer, weights: int, errors: int) -> None:
-    if not trainer.is_too_slow(weights, errors):
+def _warn_if_slow(run: Run, plan: Plan) -> None:
+    trainer, weights, t = run.trainer, plan.weight_count, run.targets
+    outputs = sum(map(len, t.arrays))
+    errors = int(run.masks[TRAIN].mean() * outputs * t.steps * t.samples)
+    # From tables of pairs, all the outputs of a sample cost no more than one.
+    by_pairs = trainer.is_too_slow(weights, errors) and pair_tables(plan, outputs, t.steps * t.samples)
+    counted_errors = errors // outputs if by_pairs else errors
+    if not trainer.is_too_slow(weights, counted_errors):
         return
-    if (seconds := trainer.epoch_seconds(weights, errors)) > 30:
+    if (seconds := trainer.epoch_seconds(weights, counted_errors)) > 30:
         cost = f"may take {max(seconds / 60, 1):,.0f} min or so"
     else:
         cost = f"works through {trainer.matrix_bytes(weights) / 1e9:,.1f} GB of matrices"

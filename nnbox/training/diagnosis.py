@@ -37,7 +37,7 @@ from nnbox.training.loop import DIVERGED, GOAL_MET, LAST_EPOCH, OUT_OF_TIME, USE
 from nnbox.training.objective import Objective
 from nnbox.training.passes import Passes, Weights
 from nnbox.training.preparation import measure_of, prepare
-from nnbox.training.record import TrainingRecord
+from nnbox.training.record import TrainingRecord, record_of
 from nnbox.training.run import Run
 from nnbox.training.samples import Data, read_data
 
@@ -242,9 +242,9 @@ def diagnosis_of(net: NetworkProperties, data: Data, tr: TrainingRecord | None) 
         )
     run = Run(net, data, *read_data(net, data), TRAINERS["traingd"], stream_for(None))
     if tr is not None:
-        if not isinstance(tr, TrainingRecord):
-            raise NNBoxError(f"tr must be the record that train returned, not a {type(tr).__name__}.")
-        run.masks = [np.concatenate(tr[name].signals()) == 1 for name in ("trainMask", "valMask", "testMask")]
+        run.masks = [
+            np.concatenate(record_of(tr)[name].signals()) == 1 for name in ("trainMask", "valMask", "testMask")
+        ]
         if run.masks[TRAIN].shape != (sum(map(len, run.t.arrays)), run.t.steps, run.t.samples):
             raise NNBoxError("tr is the record of training on other data. Give that data, or leave tr out.")
     objective = prepare(run, measure_of(run))

@@ -31,9 +31,8 @@ class Measure:
         self.regularization = self.function.regularization(parameters)
         self._keywords = self.function.keywords(parameters)
         self._scales: list[Array] = []
-        self.row_weights: list[
-            Array
-        ] = []  # for each output, a column that multiplies its losses, where rows are balanced
+        # Where rows are balanced: for each output, a column that multiplies its losses.
+        self.row_weights: list[Array] = []
         # Each of patternnet's logsig outputs is a choice between two classes, whatever the other rows hold.
         self._rows_apart = [
             k

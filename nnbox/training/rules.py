@@ -280,7 +280,7 @@ class RuleObjective(BatchObjective):
 
     def _is_compiled(self, steps: int) -> bool:
         # A map's rule picks its winners by index, which cannot be recorded.
-        return "D" not in self._reads and self._should_compile(steps) and self._compiled is not None
+        return steps > 1 and "D" not in self._reads and self._should_compile(steps) and self._compiled is not None
 
     @cached_property
     def _compiled(self) -> RecordedStep | None:

@@ -252,7 +252,8 @@ def test_a_compact_block_multiplies_as_its_matrix_does(seed, samples, departing,
     block = sparse_inputs.sparse_where_quicker(P.copy(order="F"))
     assert isinstance(block, sparse_inputs.SparseInputs)
     close(W @ block, W @ P, 1e-12)
-    close(dZ @ block.T, dZ @ P.T, 1e-12)
+    block.weight_gradient(dZ, out=(dW := np.full(W.shape, np.nan, order="F")))
+    close(dW, dZ @ P.T, 1e-12)
 
 
 @pytest.mark.filterwarnings("ignore:.*a NaN output")

@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     from nnbox.model.properties import NetworkProperties
 
 MOST_NEURONS, LONGEST_DELAY = 10**7, 10**6
+CONNECTIONS = {
+    "biases": "biasConnect",
+    "inputWeights": "inputConnect",
+    "layerWeights": "layerConnect",
+    "outputs": "outputConnect",
+}
 VALUE_CELLS = {"biases": "b", "inputWeights": "IW", "layerWeights": "LW"}
 
 checked_size = partial(whole, high=MOST_NEURONS)
@@ -43,9 +49,8 @@ def read_only(array: Array) -> Array:
 class Subobject(PropertyHolder):
     """A sub-object of a network. `_shown` lists MATLAB's properties; its other members are for nnbox's own code."""
 
-    _last_size: int | None = (
-        None  # of a layer or an input after the last edit, in a network whose sizes follow each other
-    )
+    # Of a layer or an input after the last edit, in a network whose sizes follow each other.
+    _last_size: int | None = None
 
     def __init__(self, net: "NetworkProperties", key: Key) -> None:
         self._net, self._key = net, key

@@ -15,11 +15,7 @@ from nnbox.functions.topology import DISTANCE, TOPOLOGY
 from nnbox.functions.transfer import TRANSFER
 from nnbox.model.base import FunctionSetting, ParamsSetting, Setting
 from nnbox.model.parameter_types import TransferParam
-from nnbox.model.subobjects.base import (
-    Subobject,
-    checked_size,
-    read_only,
-)
+from nnbox.model.subobjects.base import Subobject, checked_size, read_only
 
 
 def _dimensions(value: Any, label: str) -> tuple[int, ...]:
@@ -33,18 +29,8 @@ class Layer(Subobject):
 
     _title = "Neural Network Layer"
     _shown = (
-        *("name", "dimensions", "distanceFcn", "distanceParam", "distances", "initFcn", "netInputFcn"),
-        *(
-            "netInputParam",
-            "positions",
-            "range",
-            "size",
-            "topologyFcn",
-            "transferFcn",
-            "transferParam",
-            "partName",
-            "userdata",
-        ),
+        *("name", "dimensions", "distanceFcn", "distanceParam", "distances", "initFcn", "netInputFcn", "netInputParam"),
+        *("positions", "range", "size", "topologyFcn", "transferFcn", "transferParam", "partName", "userdata"),
     )
     # patternnet's output layer is softmax for several classes and logsig for one, until the user chooses.
     _follows_classes = False
@@ -94,9 +80,9 @@ class Layer(Subobject):
     def range(self) -> Array:
         """It follows transferFcn: the smallest and largest activation of each neuron."""
         low, high = TRANSFER[self.transferFcn].range
-        return read_only(
-            np.tile([low * self.transferParam.alpha if self.transferFcn == "elu" else low, high], (self.size, 1))
-        )
+        if self.transferFcn == "elu":
+            low *= self.transferParam.alpha
+        return read_only(np.tile([low, high], (self.size, 1)))
 
     @property
     def positions(self) -> Array:

@@ -299,12 +299,8 @@ class WeightOrBias(Subobject):
         if isinstance(self._learn, np.ndarray):
             warn(f"{self.values_name} is now {dims(shape)}, so the mask in {self._path}.learn is dropped. Set it anew.")
             self._learn = bool(self._learn.any())
-        self._value, self._initial, self._origin, self._rule_state = (
-            self._bounds.clip(np.zeros(shape)),
-            None,
-            "blank",
-            None,
-        )
+        self._value, self._origin = self._bounds.clip(np.zeros(shape)), "blank"
+        self._initial = self._rule_state = None
 
     def _report_lost_values(self, shape: tuple[int, int]) -> None:
         rows, columns = self._value.shape
@@ -354,11 +350,10 @@ class Weight(WeightOrBias):
         *("weightFcn", "weightParam", *_BEYOND_MATLAB, "userdata"),
     )
 
-    delays = Setting[list[int], ArrayLike]((0,), _delays)
-    _summary: Mapping[
-        str, Array
-    ] = {}  # of the data, for an initFcn that needs more than ranges; never changed in place
+    # Of the data, for an initFcn that needs more than ranges. It is never changed in place.
+    _summary: Mapping[str, Array] = {}
 
+    delays = Setting[list[int], ArrayLike]((0,), _delays)
     weightFcn = _WeightFunctionSetting(WEIGHT, "dotprod", optional=False)
     weightParam = ParamsSetting[Params]()
 

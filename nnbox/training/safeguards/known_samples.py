@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -94,17 +94,22 @@ class Samples:
     def _earlier_sets(self, may_guess: bool) -> Array:
         """The set that each sample was in. Where the parts of a joined network disagree, the most trained one."""
         sets = np.full(self._count, _NEW, np.int8)
-        for group, every in memory_of(self._run.net):
-            hashes = {port: each for port, each in every.items() if port in self._hashes}
-            found = self._recalled(group, hashes)
+        for group, found, under_other_modes in self._recollections:
             latest = group.sets[: group.latest]
             # As many samples as last time, and mostly unknown: probably the same ones, rescaled or with noise added.
             if may_guess and len(found) == len(latest) and TEST in latest and np.mean(found == _NEW) > 0.5:
                 found = np.where(found == _NEW, latest, found)
-            sets = np.minimum(sets, found)
-            if hashes:
-                sets = np.minimum(sets, self._under_other_modes(group, hashes))
+            sets = np.minimum(sets, np.minimum(found, under_other_modes))
         return sets
+
+    @cached_property
+    def _recollections(self) -> list[tuple[KnownSamples, Array, Array]]:
+        """Each group that the network remembers, with the samples' sets in it under this divideMode and others."""
+        found = []
+        for group, every in memory_of(self._run.net):
+            hashes = {port: each for port, each in every.items() if port in self._hashes}
+            found.append((group, self._recalled(group, hashes), self._under_other_modes(group, hashes)))
+        return found
 
     def _under_other_modes(self, group: KnownSamples, hashes: Mapping[Port, Array]) -> Array:
         """For each item, the most trained set that any of its values was in under another divideMode."""
@@ -112,7 +117,7 @@ class Samples:
         extents = {divided_extent(mode, sum(map(len, t.arrays)), t.steps, t.samples) for mode in DIVIDE_MODES}
         sets = np.full((steps, samples, rows), _NEW, np.int8)  # in the order of the items
         then = np.sum(list(hashes.values()), axis=0)
-        for other in extents - {self._extent}:
+        for other in extents - {self._extent} if hashes else ():
             now = np.sum([_item_hashes(self._columns[port], other) for port in hashes], axis=0)
             found = _looked_up(now, then, group.sets).reshape(*other[1:], other[0])
             undivided = tuple(axis for axis, count in enumerate(sets.shape) if count == 1)
@@ -128,6 +133,10 @@ class Samples:
             return np.full(self._count, group.sets.min())
         else:  # format 1 knows samples by their places
             now, then = np.arange(self._count), np.arange(group.latest)
+        # In the same order, equal samples are told apart.
+        in_place = group.latest if np.array_equal(now[: group.latest], then[: group.latest]) else 0
+        if in_place == len(now):
+            return group.sets[:in_place]
         found, inputs = _looked_up(now, then, group.sets), [port for port in hashes if isinstance(port, Input)]
         if inputs:  # the k-th copy of a common case is the k-th again, as long as no copy is missing
             (ranks, copies), (old_ranks, old_copies) = _copies(now), _copies(then)
@@ -136,8 +145,7 @@ class Samples:
             )
             is_whole = _looked_up(now + copies, then + old_ranks, group.sets) == _NEW
             found = np.where((by_rank != _NEW) & is_whole, by_rank, found)
-        if np.array_equal(now[: group.latest], then[: group.latest]):  # in the same order, equal samples are told apart
-            found[: group.latest] = group.sets[: group.latest]
+        found[:in_place] = group.sets[:in_place]
         # A sample with new targets is still known by its inputs, where no other sample has those.
         if inputs and (found == _NEW).any():
             then = np.sum([hashes[port] for port in inputs], axis=0)
@@ -158,9 +166,11 @@ def _looked_up(keys: Array, known: Array, sets: Array) -> Array:
 
 def _copies(keys: Array) -> tuple[Array, Array]:
     """For each key, how many equal ones come before it, and how many there are."""
-    order = np.argsort(keys, kind="stable")
-    first, end = np.searchsorted(keys[order], keys), np.searchsorted(keys[order], keys, "right")
-    return (np.argsort(order) - first).astype(np.uint64), (end - first).astype(np.uint64)
+    _, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    ranks, repeated = np.zeros(len(keys), np.uint64), np.flatnonzero(counts[numbers] > 1)
+    repeated = repeated[np.argsort(numbers[repeated], kind="stable")]
+    ranks[repeated] = np.arange(len(repeated)) - np.searchsorted(numbers[repeated], numbers[repeated])
+    return ranks, counts[numbers].astype(np.uint64)
 
 
 @cache
