@@ -258,6 +258,16 @@ def test_a_slow_epoch_is_announced_before_it_starts(monkeypatch):
         nn.train(quiet(nn.fitnet(10)), *nn.digit_dataset()[:2])
 
 
+def test_many_outputs_are_no_cause_for_that_warning_where_they_share_their_work(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: types.SimpleNamespace(available=10**11))
+    x, t = nn.rand(90, 15000), nn.rand(40, 15000)
+    assert nn.train(quiet(nn.fitnet(15)), x, t, callback=lambda progress: True).tr.stop == "User stop."
+    net = quiet(nn.fitnet(15))
+    net.inputWeights[0, 0].weightFcn = "normprod"  # which needs the Jacobian
+    with pytest.raises(nn.NNBoxWarning, match=r"min.*trainscg"):
+        nn.train(net, x, t)
+
+
 def test_lm_turns_other_performance_functions_to_mse():
     net, tr = nn.train(quiet(nn.patternnet(3, "trainlm"), epochs=2), *nn.iris_dataset())
     assert net.performFcn == tr.performFcn == tr.adjustments[0].kind == "mse"
