@@ -255,7 +255,7 @@ def test_matrices_that_cannot_fit_are_refused_at_once(trainFcn):
 def test_a_slow_epoch_is_announced_before_it_starts(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: types.SimpleNamespace(available=10**11))
     with pytest.raises(nn.NNBoxWarning, match=r"min.*trainscg"):  # warnings are errors here, so nothing runs
-        nn.train(quiet(nn.fitnet(10)), *nn.digit_dataset()[:2])
+        nn.train(quiet(nn.fitnet(30)), *nn.digit_dataset()[:2])
 
 
 def test_many_outputs_are_no_cause_for_that_warning_where_they_share_their_work(monkeypatch):
