@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnbox.api.network import Network
 from nnbox.base.arguments import Array, given, number, numeric
@@ -66,13 +67,13 @@ def _register(pickles: dict[tuple[str, str], bytes]) -> None:
 class _NetworkEstimator(BaseEstimator):
     def __init__(
         self,
-        hiddenSizes: Any = None,
+        hiddenSizes: ArrayLike | None = None,
         trainFcn: str | None = None,
         *,
         network: Network | None = None,
         trainParam: Mapping[str, Any] | None = None,
         valRatio: float | None = None,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.hiddenSizes = hiddenSizes
         self.trainFcn = trainFcn
@@ -155,7 +156,7 @@ class _NetworkEstimator(BaseEstimator):
             if is_usual and len(strata) < _FEWEST_TO_DIVIDE:
                 net.divideFcn = "dividetrain"
             return
-        usual = _VALIDATION_RATIO * (len(strata) >= _FEWEST_TO_DIVIDE)
+        usual = _VALIDATION_RATIO if len(strata) >= _FEWEST_TO_DIVIDE else 0
         if (ratio := number(given(self.valRatio, usual), "valRatio", 0, 1)) == 1:
             raise NNBoxError("valRatio=1 leaves nothing to train on. Choose a share below 1, such as 0.15.")
         order, held = stream_for(seed).randperm(len(strata)), np.zeros(len(strata), bool)
@@ -168,10 +169,6 @@ class _NetworkEstimator(BaseEstimator):
     def _outputs(self, X: Any) -> Array:
         check_is_fitted(self, "network_")
         return self.network_(validate_data(self, X, reset=False, dtype=float).T).T
-
-
-def _switch_to_mse(net: Network) -> None:
-    net.performFcn, net.performParam = "mse", {"regularization": net.performParam.regularization}
 
 
 def _checked_weights(sample_weight: Any, samples: int) -> Array:
@@ -211,7 +208,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     True
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Train from new starting weights. `sample_weight` becomes the error weights."""
         X, y = validate_data(self, X, y, dtype=float, multi_output=True, y_numeric=True)
         net = self._untrained(fitnet)
@@ -226,7 +223,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
             suits_lm = TRAINERS["trainlm"].is_a_good_choice(net.numWeightElements, samples * self.n_outputs_)
             net.trainFcn = "trainlm" if suits_lm else "trainscg"
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """One value for each sample, or a row of them for several targets."""
         y = self._outputs(X)
         return y[:, 0] if self.n_outputs_ == 1 else y
@@ -251,7 +248,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
     ['setosa']
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Train from new starting weights. `sample_weight` becomes the error weights."""
         net = self._untrained(patternnet)
         X, y = validate_data(self, X, y, dtype=float, multi_output=True)
@@ -261,8 +258,9 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         if not self._is_multilabel:
             self.classes_, indices = np.unique(column_or_1d(y, warn=True), return_inverse=True)
             T = indices[:, None] == np.arange(len(self.classes_))
-            in_one_row = T.shape[1] == 2 and net.numOutputs == 1 and layer.transferFcn not in _COMPETING
-            return self._train(net, X, T[:, in_one_row:].astype(float), sample_weight, indices)
+            if T.shape[1] == 2 and net.numOutputs == 1 and layer.transferFcn not in _COMPETING:
+                T = T[:, 1:]  # one output tells two classes apart
+            return self._train(net, X, T.astype(float), sample_weight, indices)
 
         if not np.isin(T := numeric(y, "y").astype(float), (0, 1)).all():
             raise NNBoxError("For several labels at once, y must hold only 0 and 1.")
@@ -271,11 +269,11 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         elif layer.transferFcn in _COMPETING:
             raise NNBoxError(f'{layer.transferFcn} picks only one label. Set {layer.path}.transferFcn = "logsig".')
         if net.performFcn == "crossentropy":
-            _switch_to_mse(net)
+            net.performFcn, net.performParam = "mse", {"regularization": net.performParam.regularization}
         self.classes_ = np.arange(T.shape[1])
         return self._train(net, X, T, sample_weight, np.zeros(len(X)))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: ArrayLike) -> Array:
         """A column for each of `classes_`. Outputs that are no probabilities are cut off at 0 and rescaled."""
         y = self._outputs(X)
         if self._is_multilabel:
@@ -285,7 +283,7 @@ class NetworkClassifier(ClassifierMixin, _NetworkEstimator):
         scores = np.where((y > 0).any(axis=1, keepdims=True), y.clip(0), y == y.max(axis=1, keepdims=True))
         return scores / scores.sum(axis=1, keepdims=True)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """The most probable class of each sample, or 0 and 1 for each of several labels."""
         probabilities = self.predict_proba(X)
         return (probabilities > 0.5).astype(int) if self._is_multilabel else self.classes_[probabilities.argmax(axis=1)]

@@ -116,16 +116,15 @@ class Data:
 
     @property
     def inputs(self) -> Columns:
-        return self.columns or Columns(tuple(f"x[{k}]" for k in range(len(self.x))), ((),) * len(self.x))
+        return self.columns or Columns.of_numbers(f"x[{k}]" for k in range(len(self.x)))
 
     @property
     def targets(self) -> Columns:
         names = self.target_names or [f"t[{k}]" for k in range(len(self.t))]
         if self.classes and len(self.t) > 1:
-            return Columns(
-                (names[0] if len(names) == 1 else "class",), (tuple(self.class_names or self.classes),), True
-            )
-        return Columns(tuple(names), ((),) * len(names), True)
+            name = names[0] if len(names) == 1 else "class"
+            return Columns((name,), (tuple(self.class_names or self.classes),), is_target=True)
+        return Columns.of_numbers(names, is_target=True)
 
     @property
     def keys(self) -> pd.Index:

@@ -10,16 +10,13 @@ from nnbox.base.errors import NNBoxError
 def typed_number(value: Any, label: str, low: float, high: float) -> float:
     if value is None:
         raise NNBoxError(f"{label} is empty. Type a number from {low:,} to {high:,}.")
-    return number(_as_typed(value), label, low, high)
+    if isinstance(value, float) and value.is_integer():  # a number field sends 5 as 5.0
+        value = int(value)
+    return number(value, label, low, high)
 
 
 def typed_whole(value: Any, label: str, low: int, high: int) -> int:
     return whole(typed_number(value, label, low, high), label)
-
-
-def _as_typed(value: Any) -> Any:
-    """A number field sends 5 as 5.0."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def whole_numbers(typed: str, label: str, low: int, high: int) -> list[int]:

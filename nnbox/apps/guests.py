@@ -68,9 +68,8 @@ class Guest:
         levels = [own_pixels[1:], (0, 1), (0, 255), (-1, 1)]
         if np.isfinite(ends).all() and np.ptp(ends):
             levels = [(ends.min(), ends.max()), (ends.max(), ends.min()), own_pixels[1:]]
-        return data.with_pixels(
-            min((Pixels(order, *each) for order in self.order or "CF" for each in levels), key=error)
-        )
+        candidates = [Pixels(order, *each) for order in self.order or "CF" for each in levels]
+        return data.with_pixels(min(candidates, key=error))
 
 
 def guests_in(path: Path) -> list[Guest]:

@@ -90,12 +90,14 @@ class Job:
             x, t = like.columns.encode(x), like.targets.encode(t) if is_table(t) else t
         elif self.is_series and (is_table(x) or is_table(t)):
             x, t = in_step(x, t)
-        split = split_table(t) if x is None else split_table(x, t)
-        first, inputs, targets = np.array(split.x), split.inputs, split.targets
-        if x is None:
-            x, t, inputs, targets = first[:0], first, None, inputs
+        if x is None:  # a series that stands alone
+            split = split_table(t)
+            x, t, inputs, targets = split.x[:0], split.x, None, split.inputs
         else:
-            x, t = first, np.array(split.t) if split.t is not None and self.has_targets else first[:0]
+            split = split_table(x, t)
+            x, inputs, targets = split.x, split.inputs, split.targets
+            t = split.t if split.t is not None and self.has_targets else x[:0]
+        x, t = np.array(x), np.array(t)
         data = self.data("Arrays from Python", x, t, [], classes=classes).as_arrays(script_names(like))
         data.columns, data.index = inputs, split.index
         if targets and len(t):

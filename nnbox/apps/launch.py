@@ -1,5 +1,6 @@
 """Opening the app, and the handle that brings its results back to Python."""
 
+import atexit
 import math
 import os
 import sys
@@ -125,8 +126,8 @@ def _open_apps() -> list[App]:
         for app in apps[:] if os.getpid() == process else ():
             app._outlive_script()
 
-    # By the time of atexit's handlers, Python has shut down the thread pools and finalizers that the app relies on.
-    threading._register_atexit(at_exit)  # type: ignore[attr-defined]
+    # CPython's private hook runs while thread and process pools still work, which Automatic needs. atexit runs later.
+    getattr(threading, "_register_atexit", atexit.register)(at_exit)
     return apps
 
 
@@ -271,17 +272,20 @@ def _classes_of(net: Any, t: Any) -> list[int] | None:
 def _passed(job: Job, x: Any, t: Any, x_test: Any, t_test: Any, classes: list[int] | None = None) -> Data | None:
     if isinstance(x, nn.Network) or isinstance(t, nn.Network):
         raise NNBoxError("The data comes before the network. To pass only a network, write net=net.")
-    data = None
-    for k, (inputs, targets) in enumerate([paired(x, t), paired(x_test, t_test)]):
-        if omitted(inputs) and omitted(targets):
-            continue
-        if (job.has_targets and omitted(targets)) or (omitted(inputs) and not job.is_series) or (k and not data):
+    (x, t), (x_test, t_test) = paired(x, t), paired(x_test, t_test)
+    has_test = not (omitted(x_test) and omitted(t_test))
+    if omitted(x) and omitted(t) and not has_test:
+        return None
+
+    def read_pair(inputs: Any, targets: Any, **options: Any) -> Data:
+        if (job.has_targets and omitted(targets)) or (omitted(inputs) and not job.is_series):
             raise NNBoxError("Pass inputs with their targets: x and t, and then, if you like, x_test and t_test.")
-        if data:
-            data.tests = [further := job.from_python(given(inputs, None), given(targets, None), like=data)]
-            data.further = further
-        else:
-            data = job.from_python(given(inputs, None), given(targets, None), classes=classes)
+        return job.from_python(given(inputs, None), given(targets, None), **options)
+
+    data = read_pair(x, t, classes=classes)
+    if has_test:
+        data.further = read_pair(x_test, t_test, like=data)
+        data.tests = [data.further]
     return data
 
 

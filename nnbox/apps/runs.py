@@ -42,7 +42,8 @@ class Subset(NamedTuple):
         return self.data.x if len(self.columns) == self.data.samples else self.data.x[:, self.columns]
 
     def part(self, members: Array) -> "Subset":
-        return Subset(self.data, *(each[..., members] for each in self[1:] if each is not None))
+        naive = None if self.naive is None else self.naive[:, members]
+        return Subset(self.data, self.columns[members], self.t[:, members], self.y[:, members], naive)
 
 
 class Plot(NamedTuple):
@@ -180,7 +181,8 @@ class Run(ABC):
 
     def table_of(self, subset: Subset) -> pd.DataFrame:
         with warnings_sent_to(lambda _: None):  # of missing values, which training has told of once
-            return type(self).score(*(each for each in subset[2:] if each is not None)).set_axis(self.scored_names)
+            naive = () if subset.naive is None else (subset.naive,)
+            return type(self).score(subset.t, subset.y, *naive).set_axis(self.scored_names)
 
     def beside(self, others: "list[Run]", name: str) -> pd.DataFrame:
         """The scores of a subset, as they can be compared with those of other runs."""
@@ -197,10 +199,9 @@ class Run(ABC):
         plain, scores = nn.network(), {}
         plain.performFcn = self.net.performFcn if self.net.performFcn in nn.listFunctions("perform") else "mse"
         for name, table in self.tables.items():
-            _, _, t, y, _ = self.subsets[name]
-            performance = (
-                nn.perform(plain, np.where(np.isnan(y), np.nan, t), y) if len(self.data.t) else table.iloc[0, 1]
-            )
+            t, y = self.subsets[name].t, self.subsets[name].y
+            known = np.where(np.isnan(y), np.nan, t)
+            performance = nn.perform(plain, known, y) if len(self.data.t) else table[self.compared].item()
             error = table["error %"].item() / 100 if "error %" in table else None
             mse, naive = ((table[each] ** 2).mean() if each in table else None for each in ("rmse", "naive rmse"))
             scores[name] = Score(table.n.max(), performance, error, table.r.min() if "r" in table else None, mse, naive)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ _CLOCK = re.compile(
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d[\d:.]* ?(Z|[-+]\d\d:?(\d\d)?)?)?")
 _YEAR = r"(1[5-9]|2[01])\d\d"
-# The shapes that `_day_and_time` gives, where "m3" is March, and the formats that each may have.
+# The shapes that `_plain_day` gives, where "m3" is March, and the formats that each may have.
 _FORMATS = {
     rf"{_YEAR} \d\d? \d\d?": ["%Y %m %d"],
     rf"{_YEAR} (0?\d|1[012])": ["%Y %m"],
@@ -44,27 +45,34 @@ _LAST_SHORT_YEAR = 2039  # 39 is this year, and 40 is 1940
 _LOOKED_AT = 20  # cells
 
 
-def _day_and_time(cell: object) -> tuple[str, float]:
-    """A cell's day in plain words and numbers, and the seconds since its midnight."""
-    text, seconds = str(cell).strip().lower(), 0.0
-    if clock := _CLOCK.search(text):
-        hours = int(clock[1]) % 12 + 12 * (clock[4] == "p") if clock[4] else int(clock[1])
-        text, seconds = (
-            text[: clock.start()],
-            3600 * hours + 60 * int(clock[2]) + float((clock[3] or "0").replace(",", ".")),
-        )
-    words = re.findall(r"[qmw]\d+|\d+|[a-z]+|[^-/.,\s]", _FILLER.sub("", text))
+def _split_clock(text: str) -> tuple[str, float]:
+    """A cell's text before its time of day, and that time in seconds."""
+    if not (clock := _CLOCK.search(text.lower())):
+        return text, 0.0
+    hours, minutes, seconds, half = clock.groups("0")
+    hour = int(hours) % 12 + 12 * (half == "p") if half in "ap" else int(hours)
+    return text[: clock.start()], 3600 * hour + 60 * int(minutes) + float(seconds.replace(",", "."))
+
+
+def _plain_day(text: str) -> str:
+    """A day as words and numbers with spaces between them. A week stands for its first day."""
+    words = re.findall(r"[qmw]\d+|\d+|[a-z]+|[^-/.,\s]", _FILLER.sub("", text.lower()))
     day = " ".join(_WORDS.get(word, word) for word in words)
-    return f"{day} 1" if " w" in day else day, seconds
+    return f"{day} 1" if " w" in day else day
+
+
+def _text(cell: object) -> str:
+    """A gap makes floats of a column of dates such as 20240131."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
 def _formats(day: str) -> list[str]:
     return next((formats for shape, formats in _FORMATS.items() if re.fullmatch(shape, day)), [])
 
 
-def is_date(text: str, is_named_so: bool = False) -> bool:
+def _is_date(text: str, is_named_so: bool = False) -> bool:
     """Whether text is a date or a time of day. 20240131 and 1:30 are only under a name that says so."""
-    day, _ = _day_and_time(text)
+    day = _plain_day(_split_clock(text)[0])
     if not day:
         return ":" in text and (is_named_so or len(text) > 4)
     if re.fullmatch(r"\d+([.,]\d+)?|\W.*", text):
@@ -75,30 +83,33 @@ def is_date(text: str, is_named_so: bool = False) -> bool:
 def holds_dates(column: Column) -> bool:
     """Whether most of the first cells are dates or times."""
     cells, is_named_so = column.cells, bool(TIME_NAME.fullmatch(column.name))
-    if cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
+    if _are_times(cells) or _is_serial(column):
         return True
-    if cells.dtype.kind in "iuf" and _is_serial(column):
-        return True
-    if cells.dtype.kind in "bf" or (cells.dtype.kind in "iu" and not is_named_so):
+    if cells.dtype.kind in "biuf" and not is_named_so:
         return False
-    first = [text for cell in cells.dropna().head(_LOOKED_AT) if not MISSING.fullmatch(text := str(cell).strip())]
-    return 2 * sum(is_date(text, is_named_so) for text in first) > len(first)
+    first = [text for cell in cells.dropna().head(_LOOKED_AT) if not MISSING.fullmatch(text := _text(cell))]
+    return 2 * sum(_is_date(text, is_named_so) for text in first) > len(first)
+
+
+def _are_times(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype)
 
 
 def _is_serial(column: Column) -> bool:
     """Whether these are a spreadsheet's day numbers, from 1954 to 2064."""
-    return column.name.lower() == "date" and bool(column.cells.dropna().between(20_000, 60_000).all())
+    cells = column.cells
+    return cells.dtype.kind in "iuf" and column.name.lower() == "date" and cells.dropna().between(20_000, 60_000).all()
 
 
 def dates(column: Column, day_first: bool | None = None) -> pd.Index:
     """The cells as dates, or as times since midnight. Raises where one is no date, or could be two."""
     cells = column.cells
-    if cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
+    if _are_times(cells):
         return pd.Index(cells, name=column.name)
-    if cells.dtype.kind in "iuf" and _is_serial(column):
+    if _is_serial(column):
         return pd.Index(pd.to_datetime(cells, unit="D", origin="1899-12-30").dt.round("s"), name=column.name)
-    codes, distinct = pd.factorize(cells)
-    texts = [str(cell).strip() for cell in distinct]
+    codes, distinct = column.distinct
+    texts = list(map(_text, distinct))
     if iso := _ISO.fullmatch(texts[0]):
         has_offsets = bool(iso[2]) and len({text[-5:] for text in texts}) > 1  # as around a change to summer time
         readings = [pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=has_offsets or iso[2] == "Z")]
@@ -123,7 +134,8 @@ def dates(column: Column, day_first: bool | None = None) -> pd.Index:
 
 
 def _readings(texts: list[str], day_first: bool | None) -> list[pd.Index]:
-    days, seconds = zip(*map(_day_and_time, texts), strict=True)
+    written, seconds = zip(*map(_split_clock, texts), strict=True)
+    days = list(map(cache(_plain_day), written))  # many times share a day
     clock = pd.to_timedelta(np.round(np.array(seconds) * 1e6), "us")
     if not days[0]:
         return [clock.where([not day and ":" in text for day, text in zip(days, texts, strict=True)])]
@@ -132,7 +144,7 @@ def _readings(texts: list[str], day_first: bool | None) -> list[pd.Index]:
         formats = [formats[day_first is False]]
     if formats == ["m%m %y"] and len({day.split()[0] for day in days[:3] if day}) < len(days[:3]):
         formats = ["%Y %m %d"]  # Jan 19, Jan 20 are days that lack their year, and fail
-    readings = [pd.to_datetime(list(days), format=each, errors="coerce") for each in formats]
+    readings = [pd.to_datetime(days, format=each, errors="coerce") for each in formats]
     if "%y" in formats[0]:
         readings = [each.where(each.year <= _LAST_SHORT_YEAR, each - pd.DateOffset(years=100)) for each in readings]
     return [reading + clock for reading in readings]

@@ -4,12 +4,13 @@ import math
 from typing import Any, Literal, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnbox.base.arguments import Array, choice, numeric, omitted, wholes
 from nnbox.base.errors import NNBoxError, counted, dims
 
 
-def images2columns(images: Any, order: str = "C") -> Array:
+def images2columns(images: ArrayLike, order: str = "C") -> Array:
     """Unfold rows x columns x N images into a pixels x N matrix. One image gives one column.
 
     A column runs through its image row by row; `order="F"` stacks the image's columns, as MATLAB does.
@@ -24,7 +25,7 @@ def images2columns(images: Any, order: str = "C") -> Array:
     return stack.reshape(rows * columns, count, order=pixel_order(order)).astype(float)
 
 
-def columns2images(x: Any, shape: Any = None, order: str = "C") -> Array:
+def columns2images(x: ArrayLike, shape: ArrayLike | None = None, order: str = "C") -> Array:
     """Fold a pixels x N matrix into rows x columns x N images. A 1-D array gives one 2-D image.
 
     The images are square unless `shape=(rows, columns)` says otherwise. `order` is that of `images2columns`.

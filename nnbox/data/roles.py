@@ -47,7 +47,8 @@ def _is_identifier(column: Column) -> bool:
             return False
         rises = len(cells) > 2 and cells.is_unique and cells.is_monotonic_increasing
         return bool(rises or (is_named and cells.nunique() > len(cells) / 2))
-    distinct, filled = cells.nunique(), cells.count()
+    codes, values = column.distinct
+    distinct, filled = len(values), np.count_nonzero(codes >= 0)
     if is_named and distinct > filled / 2:
         return True
     # Nothing can be learnt from levels that hardly repeat, as names and remarks do not.
@@ -88,7 +89,7 @@ def holds_classes(target: Column) -> bool | None:
     if target.holds_words() or target.cells.dtype == "category":
         return True
     values = target.numbers()
-    if (values % 1 > 0).any() or np.isnan(values).all():
+    if (values > np.floor(values)).any() or np.isnan(values).all():
         return False
     return target.name.strip().casefold() in CLASS_NAMES or None
 

@@ -1,6 +1,6 @@
 """A table as a time series: its rows in the order of time, at even steps."""
 
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,14 @@ from nnbox.data.tables import Columns, Table, is_table
 
 _JITTER = 0.05  # of a step, as times that were rounded have
 _MOST_STEPS_PER_ROW = 3  # beyond that, the times are uneven rather than incomplete
+
+
+class _Timed(NamedTuple):
+    """A table as a DataFrame, each row's time, and the columns that gave it."""
+
+    frame: pd.DataFrame
+    times: pd.Index
+    columns: list[str]
 
 
 def as_series(table: Any) -> Any:
@@ -35,12 +43,14 @@ def as_series(table: Any) -> Any:
 def in_step(*data: Any) -> list[Any]:
     """The inputs and targets of one series, with each table `as_series`. One with no time follows another's rows."""
     found = {k: _timed(each) for k, each in enumerate(data) if is_table(each)}
-    leader = max(found, key=lambda k: (bool(found[k][2]), not _are_row_numbers(found[k][1])))
+    # The others follow the table whose time is surest: from columns, or else from an index.
+    leader = max(found, key=lambda k: (bool(found[k].columns), not _are_row_numbers(found[k].times)))
     rows, times, _ = found[leader]
     series = list(data)
-    for k, (frame, own, used) in found.items():
-        follows = not used and (frame.index.equals(rows.index) or (_are_row_numbers(own) and len(own) == len(times)))
-        series[k] = as_series(data[k].set_axis(times) if follows and not isinstance(data[k], Table) else data[k])
+    for k, (frame, own, columns) in found.items():
+        has_same_rows = frame.index.equals(rows.index) or (_are_row_numbers(own) and len(own) == len(times))
+        follows = has_same_rows and not columns and not isinstance(data[k], Table)
+        series[k] = as_series(data[k].set_axis(times) if follows else data[k])
     steps = series[leader].index
     has_arrays = any(
         not omitted(each) and 0 not in getattr(each, "shape", ()) for k, each in enumerate(data) if k not in found
@@ -66,14 +76,14 @@ def continued(index: pd.Index, steps: int) -> pd.Index:
     return pd.Index((index[-1] + step * np.arange(1, steps + 1)).astype(index.dtype), name=index.name)
 
 
-def _timed(table: Any) -> tuple[pd.DataFrame, pd.Index, list[str]]:
-    """A table as a DataFrame, each row's time, and the columns that gave it. A target is never the time."""
+def _timed(table: Any) -> _Timed:
+    """A target is never the time."""
     frame = table if isinstance(table, pd.DataFrame) else table.to_frame()
     if not len(frame):
         raise NNBoxError("The series is empty.")
     targets = table.targetNames if isinstance(table, Table) else ()
     columns = [Column(cells, str(name)) for name, cells in frame.items() if name not in targets]
-    return frame, *_times(frame.index, columns if frame.shape[1] > 1 else [])
+    return _Timed(frame, *_times(frame.index, columns if frame.shape[1] > 1 else []))
 
 
 def _in_time(table: Any) -> pd.DataFrame:
@@ -114,20 +124,27 @@ def _times(index: pd.Index, columns: list[Column]) -> tuple[pd.Index, list[str]]
                     "uneven time",
                 )
             return (times.rename(index.name), []) if group is in_index else (times, [column.name for column in dated])
-    named = {column.name.lower(): column for column in columns if TIME_NAME.fullmatch(column.name)}
-    if {"year", "month"} <= set(named) and named["month"].cells.dtype.kind in "iuf":
-        parts = {part: named[part] for part in ("year", "month", "day", "hour", "minute") if part in named}
-        cells = {"day": 1} | {part: column.numbers() for part, column in parts.items()}
-        return pd.Index(pd.to_datetime(pd.DataFrame(cells), errors="coerce")), [
-            column.name for column in parts.values()
-        ]
+    if not (numeric := numeric_time(columns)):
+        return _numbered(index), []
+    names = [column.name for column in numeric]
+    if len(numeric) == 1:
+        return pd.Index(numeric[0].cells, name=names[0]), names
+    parts = {"day": 1} | {column.name.lower(): column.numbers() for column in numeric}
+    return pd.Index(pd.to_datetime(pd.DataFrame(parts), errors="coerce")), names
+
+
+def numeric_time(columns: list[Column]) -> list[Column]:
+    """The columns of numbers that give the time: a year with its month, day and so on, or else a single one."""
+    named = {each.name.lower(): each for each in columns if TIME_NAME.fullmatch(each.name)}
+    named = {name: column for name, column in named.items() if column.cells.dtype.kind in "iuf"}
+    if "year" in named and "month" in named:
+        return [named[part] for part in ("year", "month", "day", "hour", "minute") if part in named]
     for name, column in named.items():
         cells = column.cells
         is_ordered = cells.is_unique and (cells.is_monotonic_increasing or cells.is_monotonic_decreasing)
-        # The hour of the day and the like go round, and are inputs.
-        if cells.dtype.kind in "iuf" and (is_ordered or name.startswith(("time", "date", "year"))):
-            return pd.Index(cells, name=column.name), [column.name]
-    return _numbered(index), []
+        if is_ordered or name.startswith(("time", "date", "year")):  # the hour of the day goes round, and is an input
+            return [column]
+    return []
 
 
 def _numbered(index: pd.Index) -> pd.Index:
@@ -186,7 +203,7 @@ def _calendar_steps(times: pd.DatetimeIndex) -> list[Any]:
     return [*steps, f"{days}D"] if days else steps
 
 
-def _refuse(times: pd.Index, place: Any) -> Any:
+def _refuse(times: pd.Index, place: Any) -> NoReturn:
     raise NNBoxError(
         f"The series' steps are uneven: {_shown(times[place])} follows {_shown(times[place - 1])}.",
         "Bring it to even steps, such as with frame.resample('D').mean(), or drop the times to take a row as a step.",

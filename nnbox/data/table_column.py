@@ -6,6 +6,7 @@ import unicodedata
 from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -21,10 +22,11 @@ NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
 LOOKS_NUMERIC = re.compile(r"\W*\d")  # as "$5", "1,234.5" and "12 kg" do
 TRUTH = {"false": "0", "true": "1"}
 _PRICE = re.compile(r"(USD|EUR|GBP|CHF|JPY|CNY|INR|Rs\.?|kr\.?|[A-Z]{1,2}\$) ?-?\d[\d.,' ]*|[A-Z]{3} -?[\d.,]+[.,]\d\d")
-PADDED = re.compile(r"0\d+([.,]\d+)?|\d+[.,]\d*[1-9]0+")  # as the labels 01 and 1.10 are, but not 1.0
-MOST_LABELS = 1000  # a preview takes a column with more distinct values for amounts
+_PADDED = re.compile(r"0\d+([.,]\d+)?|\d+[.,]\d*[1-9]0+")  # as the labels 01 and 1.10 are, but not 1.0
+_MOST_LABELS = 1000  # a preview takes a column with more distinct values for amounts
+_LOOKED_AT = 1000  # distinct cells, to tell text from numbers
 WIDE = 100  # columns; beyond that a preview looks for labels only at the ends, as it is slow to reread all
-SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _TEXT_COLUMN_FIX = (
     "To leave the column out, pass ignore=[its name] to nn.readTable. If its values are labels, pass "
     "categorical=[its name], or classes=True for a target."
@@ -55,7 +57,7 @@ class Column:
         if self.cells.dtype.kind in "biuf":
             values = self.cells.to_numpy(float, na_value=np.nan)
         else:
-            codes, distinct = self._distinct()
+            codes, distinct = self.distinct
             values = np.array([self._number(cell) for cell in distinct] + [np.nan])[codes]
         if (bad := np.flatnonzero(np.isinf(values))).size:
             cell = _text(self.cells.iloc[bad[0]])
@@ -71,10 +73,10 @@ class Column:
         """Whether most of the cells are text that does not even look like a number."""
         if self.cells.dtype.kind in "iuf":
             return False
-        codes, distinct = self._distinct()
-        texts = [_text(cell) for cell in distinct]
+        codes, distinct = self.distinct
+        texts = [_text(cell) for cell in distinct[:_LOOKED_AT]]
         votes = [0 if MISSING.fullmatch(text) else -1 if LOOKS_NUMERIC.match(text) else 1 for text in texts]
-        return bool(np.array([*votes, 0])[codes].sum() >= 0)
+        return bool(np.array([*votes, 0])[codes[codes < _LOOKED_AT]].sum() >= 0)
 
     def holds_text(self) -> bool:
         """Whether this is an input with levels. A number among words makes it a column of numbers with faults."""
@@ -82,7 +84,7 @@ class Column:
             return True
         if self.cells.dtype.kind in "biuf":
             return False
-        texts = [text for cell in self._distinct()[1] if not MISSING.fullmatch(text := _text(cell))]
+        texts = [text for cell in self.distinct[1][:_LOOKED_AT] if not MISSING.fullmatch(text := _text(cell))]
         is_truth = all(text.lower() in TRUTH for text in texts)
         amounts = sum(bool(LOOKS_NUMERIC.match(text) or _PRICE.fullmatch(text)) for text in texts)
         return not is_truth and not any(map(NUMBER.fullmatch, texts)) and 2 * amounts <= len(texts)
@@ -91,12 +93,9 @@ class Column:
         """The distinct values of a text input, in order."""
         if self.cells.dtype == "category":
             return self.classes(None)
-        return self.without_marks().classes(None, _OWN_LEVEL)
-
-    def without_marks(self) -> "Column":
-        """This column with empty cells in place of "n/a" and the like."""
-        marks = [cell for cell in self._distinct()[1] if MISSING.fullmatch(_text(cell))]
-        return replace(self, cells=self.cells.mask(self.cells.isin(marks))) if marks else self
+        marks = [cell for cell in self.distinct[1] if MISSING.fullmatch(_text(cell))]  # "n/a" is a gap, not a level
+        column = replace(self, cells=self.cells.mask(self.cells.isin(marks))) if marks else self
+        return column.classes(None, _OWN_LEVEL)
 
     def classes(self, listed: list[Any] | None, way_out: str = _OWN_CLASS) -> tuple[Any, ...]:
         """The classes of a target: `listed` if it is given, otherwise the labels in order."""
@@ -104,7 +103,7 @@ class Column:
             if len(set(self._labels(listed))) < len(listed):
                 raise NNBoxError(f"{self.name!r} is given a class twice: {listed}.")
             return tuple(listed)
-        codes, distinct = self._distinct()
+        codes, distinct = self.distinct
         if distinct and all(isinstance(cell, bool) for cell in distinct):
             return tuple(sorted(distinct))
         found = self._labels(distinct)
@@ -115,7 +114,7 @@ class Column:
         return tuple(sorted(set(found) - {""}, key=lambda label: natural_order(str(label))))
 
     def refuse_blanks(self) -> None:
-        codes, distinct = self._distinct()
+        codes, distinct = self.distinct
         if (blank := np.array([not _text(cell) for cell in distinct] + [True])[codes]).any():
             raise FileFormatError(
                 f"{self.at(blank.argmax())} has no class label.",
@@ -123,11 +122,9 @@ class Column:
                 "missing label",
             )
 
-    def rows(self, levels: tuple[Any, ...]) -> Array:
-        """The column as one row of numbers, or as a row of 0 and 1 for each level. A missing cell is NaN."""
-        if not levels:
-            return self.numbers()[None]
-        codes, distinct = self._distinct()
+    def places_in(self, levels: tuple[Any, ...]) -> Array:
+        """Each cell's index among these levels, or -1 where it is missing."""
+        codes, distinct = self.distinct
         index = {label: place for place, label in enumerate(self._labels(list(levels)))}
         places = [index.get(_text(cell), index.get(self._label(cell), -1)) for cell in distinct]
         for code, (cell, place) in enumerate(zip(map(_text, distinct), places, strict=True)):
@@ -138,12 +135,11 @@ class Column:
                     suggest(cell, known) or f"They are {', '.join(known[:12])}{', ...' * (len(known) > 12)}.",
                     "unknown class",
                 )
-        chosen = np.array([*places, -1])[codes]
-        return np.where(chosen < 0, np.nan, chosen == np.arange(len(levels))[:, None])
+        return np.array([*places, -1])[codes]
 
     def count_labels(self) -> int:
         """The number of distinct class labels among the filled cells."""
-        return len(set(self._labels(self._distinct()[1])))
+        return len(set(self._labels(self.distinct[1])))
 
     def _refuse_slips(self, found: list[Any], codes: Array, fix: str) -> None:
         """Raise if one of the labels looks like a typing mistake."""
@@ -165,7 +161,7 @@ class Column:
                 rest = common[place].removeprefix(label)
                 if rest != common[place] and (rest.isalpha() or code == codes[-1]):  # "type1" may well begin "type10"
                     raise FileFormatError(f"{holds(code)} once, which may be {common[place]!r} cut short.", fix, kind)
-            if MISSING.fullmatch(label) or SPREADSHEET_ERROR.fullmatch(label):
+            if MISSING.fullmatch(label) or _SPREADSHEET_ERROR.fullmatch(label):
                 doubt = f"{holds(code)}, which may mean that the class is unknown."
                 # NA may stand for North America, so it is refused only as the rarest label.
                 if label != "NA" or (counts > counts[code]).sum() == len(counts) - 1:
@@ -180,7 +176,8 @@ class Column:
                     kind,
                 )
 
-    def _distinct(self) -> tuple[Array, list[Any]]:
+    @cached_property
+    def distinct(self) -> tuple[Array, list[Any]]:
         """Each cell's index into the distinct values (-1 for an empty cell), and those values."""
         codes, distinct = pd.factorize(self.cells)
         return codes, distinct.tolist()
@@ -200,7 +197,7 @@ class Column:
 
     def _labels(self, cells: list[Any]) -> list[Any]:
         """The cells as class labels. If one is padded with zeros, such as 01, all of them stay text."""
-        if any(isinstance(cell, str) and PADDED.fullmatch(_text(cell)) for cell in cells):
+        if any(isinstance(cell, str) and _PADDED.fullmatch(_text(cell)) for cell in cells):
             return [_text(cell) for cell in cells]
         return [self._label(cell) for cell in cells]
 
@@ -230,7 +227,7 @@ def as_float(cell: str) -> float:
 
 def as_typed(columns: list[Column]) -> list[Column]:
     """The columns, with the text of their file in place of the numbers that were parsed from it."""
-    parsed = [int(column.place) - 1 for column in columns if column.reread and _has_numbers(column.cells)]
+    parsed = [int(column.place) - 1 for column in columns if column.reread and _may_differ_from_file(column.cells)]
     if not parsed or not columns[0].reread:
         return columns
     typed = columns[0].reread(parsed)
@@ -241,14 +238,15 @@ def preview_cells(columns: list[Column]) -> list[pd.Series]:
     """The cells of each column for a preview. They stay text where labels such as 01 and 001 would merge."""
     cells = {column.place: column.cells for column in columns}
     likely = columns if len(columns) <= WIDE else [columns[0], columns[-1]]
-    for typed in as_typed([column for column in likely if column.cells.nunique() <= MOST_LABELS]):
+    for typed in as_typed([column for column in likely if column.cells.nunique() <= _MOST_LABELS]):
         if typed.count_labels() > cells[typed.place].nunique():
             cells[typed.place] = typed.cells.astype(object)
     return list(cells.values())
 
 
-def _has_numbers(cells: pd.Series) -> bool:
-    return pd.api.types.infer_dtype(cells) not in ("string", "boolean", "integer")  # 07 is read as text at once
+def _may_differ_from_file(cells: pd.Series) -> bool:
+    """A float may have been 1.10, and a gap "NA". An integer cannot have been 07, which is read as text at once."""
+    return cells.hasnans or pd.api.types.infer_dtype(cells) not in ("string", "boolean", "integer")
 
 
 def _text(cell: Any) -> str:

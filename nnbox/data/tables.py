@@ -4,7 +4,7 @@ pandas is slow to import, so it is imported only once a table has been met.
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -18,6 +18,8 @@ from nnbox.data.signals import check_paired, read, read_pair
 if TYPE_CHECKING:
     import pandas as pd
 
+    from nnbox.data.table_column import Column
+
 Level = str | int | float | bool
 
 
@@ -28,6 +30,11 @@ class Columns:
     names: tuple[str, ...]
     levels: tuple[tuple[Level, ...], ...]  # for each column; () for one of numbers
     is_target: bool = False
+
+    @classmethod
+    def of_numbers(cls, names: Iterable[str], is_target: bool = False) -> Self:
+        names = tuple(names)
+        return cls(names, ((),) * len(names), is_target)
 
     @property
     def classes(self) -> list[Level] | None:
@@ -60,10 +67,20 @@ class Columns:
             return np.asarray(table.x if self == table.inputs else table.t, float)
         frame = self.frame_of(table)
         if self.classes and self.names[0] not in frame and set(self.row_names) <= set(frame.columns):
-            return Columns(tuple(self.row_names), ((),) * self.size).encode(frame)
-        matrix = np.empty((self.size, len(frame)))
-        for name, levels, rows in zip(self.names, self.levels, self.groups, strict=True):
-            matrix[rows.start : rows.stop] = Column(column_of(frame, name), name).rows(levels)
+            return Columns.of_numbers(self.row_names).encode(frame)
+        return self.matrix([Column(column_of(frame, name), name) for name in self.names], len(frame))
+
+    def matrix(self, columns: "list[Column]", samples: int) -> Array:
+        """The cells as one row of numbers for each column, or a row of 0 and 1 for each level. A gap is NaN."""
+        matrix = np.zeros((self.size, samples))
+        for column, levels, rows in zip(columns, self.levels, self.groups, strict=True):
+            block = matrix[rows.start : rows.stop]
+            if levels:
+                places = column.places_in(levels)
+                block[places, np.arange(samples)] = 1
+                block[:, places < 0] = np.nan
+            else:
+                block[0] = column.numbers()
         return matrix
 
     def is_sample(self, series: "pd.Series") -> bool:
@@ -94,8 +111,7 @@ class Columns:
         cells: dict[str, Any] = {}
         for name, levels, rows in zip(self.names, self.levels, self.groups, strict=True):
             block = matrix[rows.start : rows.stop]
-            codes = np.where(np.isnan(block[0]), -1, block.argmax(axis=0)) if levels else None
-            cells[name] = block[0] if codes is None else pd.Categorical.from_codes(codes, pd.Index(levels))
+            cells[name] = pd.Categorical.from_codes(_places(block), pd.Index(levels)) if levels else block[0]
         return cells
 
     def to_json(self) -> dict[str, Any]:
@@ -108,6 +124,12 @@ class Columns:
         if len(columns.names) != len(columns.levels) or not all(isinstance(level, Level) for level in levels):
             raise NNBoxError("Each column needs a name, and a list of levels that are text or numbers.")
         return columns
+
+
+def _places(block: Array) -> Array:
+    """The largest row of each column, or -1 for a gap."""
+    is_largest = block == block.max(axis=0)  # argmax copies what it is given, and this is an eighth of the size
+    return np.where(np.isnan(block[0]), -1, is_largest.argmax(axis=0))
 
 
 def column_of(frame: "pd.DataFrame", name: str) -> "pd.Series":
@@ -142,8 +164,11 @@ class Table(_Fields):
 
     @classmethod
     def of(cls, x: Array, t: Array | None, inputs: Columns, targets: Columns | None, index: "pd.Index") -> Self:
+        """A table with no target columns has None for `t`."""
+        if not (targets and targets.names):
+            t = targets = None
         classes = targets.classes if targets else None
-        labels = np.where(np.isnan(t[0]), -1, t.argmax(axis=0)) if classes and t is not None else None
+        labels = _places(t) if classes and t is not None else None
         table = cls(x, t, labels, classes, inputs.row_names, list(targets.names) if targets else [])
         table.inputs, table.targets, table.index = inputs, targets, index
         return table

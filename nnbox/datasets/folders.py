@@ -5,30 +5,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
 
 from nnbox.base.arguments import Array, omitted, refuse_set
 from nnbox.base.errors import FileFormatError, NNBoxError, dims, warn
 from nnbox.base.files import PathLike
 from nnbox.data.ordering import natural_order
 from nnbox.data.pixels import image_size
-from nnbox.datasets.imagefiles import read_grey
+from nnbox.datasets.imagefiles import FORMATS, read_grey
 from nnbox.datasets.pictures import MAX_PIXELS, imresize
 
-READABLE = {
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".bmp",
-    ".gif",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".pbm",
-    ".pgm",
-    ".ppm",
-}
-UNREADABLE = {".heic", ".heif", ".avif"}  # photos too, so they get an error instead of being passed over
+_SUFFIXES = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
+_SUFFIXES |= {".heic", ".heif", ".avif"}  # photos too, so they get an error instead of being passed over
 
 
 class ImageSet(NamedTuple):
@@ -40,29 +29,30 @@ class ImageSet(NamedTuple):
     files: list[Path]
 
 
-def readImages(folder: PathLike, *, size: Any = None, classes: Any = None) -> ImageSet:
+def readImages(folder: PathLike, *, size: ArrayLike | None = None, classes: Any = None) -> ImageSet:
     """Read a folder that holds one subfolder of images per class.
 
-    Classes and files come in natural order, 2 before 10. Colour becomes grey, and files that are hidden or
-    are no images are passed over.
+        Classes and files come in natural order, 2 before 10. Colour becomes grey, and files that are hidden or
+        are no images are passed over.
 
-    Args:
-        folder: The folder above the class folders.
-        size: (rows, columns) to resize every image to. Without it, all must have one size.
-        classes: The classes in the order to number them. Pass those of the training set when you read a test
-            set, which may lack some.
+        Args:
+            folder: The folder above the class folders.
+            size: (rows, columns) to resize every image to. Without it, all must have one size.
+            classes: The classes in the order to number them. Pass those of the training set when you read a test
+                set, which may lack some.
 
-    Examples:
-        >>> from pathlib import Path
-        >>> from PIL import Image
-        >>> for name in ("black", "white"):
-        ...     Path("shades", name).mkdir(parents=True)
-        ...     Image.new("RGB", (6, 4), name).save(f"shades/{name}/1.png")
-        >>> images, labels, classes, files = nn.readImages("shades")
-        >>> images.shape, labels, classes
-        ((4, 6, 2), array([0, 1]), ['black', 'white'])
+        Examples:
+            >>> from collections.abc import Iterable
+    from pathlib import Path
+            >>> from PIL import Image
+            >>> for name in ("black", "white"):
+            ...     Path("shades", name).mkdir(parents=True)
+            ...     Image.new("RGB", (6, 4), name).save(f"shades/{name}/1.png")
+            >>> images, labels, classes, files = nn.readImages("shades")
+            >>> images.shape, labels, classes
+            ((4, 6, 2), array([0, 1]), ['black', 'white'])
     """
-    size = None if omitted(size) else image_size(size, "size")
+    shape = None if omitted(size) else image_size(size, "size")
     members = _class_files(Path(folder).expanduser())
     refuse_set(classes, "classes")
     if not omitted(classes) and (isinstance(classes, str) or not np.iterable(classes)):
@@ -72,7 +62,7 @@ def readImages(folder: PathLike, *, size: Any = None, classes: Any = None) -> Im
         raise NNBoxError(f"{folder} has a class folder {unlisted[0]!r}, which is not among the classes {names}.")
     labels = np.repeat([names.index(name) for name in members], [len(files) for files in members.values()])
     files = [file for files in members.values() for file in files]
-    return ImageSet(_stacked(files, size), labels, names, files)
+    return ImageSet(_stacked(files, shape), labels, names, files)
 
 
 def _class_files(folder: Path) -> dict[str, list[Path]]:
@@ -104,8 +94,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _images(folder: Path) -> list[Path]:
-    suffixes = READABLE | UNREADABLE
-    return [entry for entry in _entries(folder) if entry.suffix.lower() in suffixes and not entry.is_dir()]
+    return [entry for entry in _entries(folder) if entry.suffix.lower() in _SUFFIXES and not entry.is_dir()]
 
 
 def _stacked(files: list[Path], size: tuple[int, int] | None) -> Array:
@@ -123,5 +112,5 @@ def _stacked(files: list[Path], size: tuple[int, int] | None) -> Array:
                 f"{file} is {dims(image.shape)} pixels, but {files[0]} is {rows}x{columns}. "
                 "Remove the odd one, or resize them all with size=(rows, columns)."
             )
-        images[index] = image if image.shape == (rows, columns) else imresize(image, size)
+        images[index] = image if image.shape == (rows, columns) else imresize(image, (rows, columns))
     return np.moveaxis(images, 0, -1)

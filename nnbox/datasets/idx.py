@@ -4,9 +4,10 @@ import gzip
 import math
 import struct
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnbox.base.arguments import Array, wholes
 from nnbox.base.errors import FileFormatError, NNBoxError, counted, dims
@@ -66,7 +67,7 @@ def loadMNISTLabels(file: PathLike) -> Array:
     return _read(file, "labels").astype(int)
 
 
-def saveMNISTdata(images: Any, labels: Any, imageFile: PathLike, labelFile: PathLike) -> None:
+def saveMNISTdata(images: ArrayLike, labels: ArrayLike, imageFile: PathLike, labelFile: PathLike) -> None:
     """Write rows x columns x N images in [0, 1], rounded to 256 grey levels, and N labels as IDX files.
 
     A name that ends in `.gz` gives a gzipped file.

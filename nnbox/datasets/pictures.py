@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from nnbox.base.arguments import Array, choice, number, numeric, omitted, positive, whole
 from nnbox.base.errors import NNBoxError, dims
+from nnbox.base.files import PathLike
 from nnbox.data.pixels import grey_levels, image_size, image_stack, images2columns
 from nnbox.datasets.handwriting import mnist_style
 from nnbox.datasets.imagefiles import read_grey, to_grey
 
 MAX_PIXELS = 10**9  # the limit for one stack of images, which then takes 8 GB
+_BATCH_VALUES = 2**16  # so that the work stays in the cache
 METHODS = {
     "bicubic": Image.Resampling.BICUBIC,
     "bilinear": Image.Resampling.BILINEAR,
@@ -23,7 +26,7 @@ METHODS = {
 }
 
 
-def graythresh(images: Any) -> Any:
+def graythresh(images: ArrayLike) -> Any:
     """Otsu's threshold in [0, 1]: the one of 256 grey levels that best parts dark pixels from light ones.
 
     One image gives a number, and a rows x columns x N stack gives one for each image. Where several levels
@@ -32,11 +35,15 @@ def graythresh(images: Any) -> Any:
     >>> nn.graythresh([[0.0, 0.2], [0.8, 1.0]]).round(3)
     np.float64(0.498)
     """
-    levels = np.array([_otsu(image) for image in _each(images)])
+    stack = image_stack(images, "images")
+    batch = max(1, _BATCH_VALUES // max(stack.shape[0] * stack.shape[1], 256))
+    levels = np.empty(stack.shape[2])
+    for start in range(0, len(levels), batch):
+        levels[start : start + batch] = _otsu(stack[:, :, start : start + batch])
     return levels[0] if np.ndim(images) == 2 else levels
 
 
-def imbinarize(images: Any, threshold: Any = None) -> Array:
+def imbinarize(images: ArrayLike, threshold: ArrayLike | None = None) -> Array:
     """True where a pixel is lighter than the threshold, by default each image's own `graythresh`.
 
     >>> nn.imbinarize([[0.0, 0.2], [0.8, 1.0]])
@@ -52,7 +59,7 @@ def imbinarize(images: Any, threshold: Any = None) -> Array:
     return _shaped_like(images, stack > np.array(levels))
 
 
-def imresize(images: Any, size: Any, method: str = "bicubic") -> Array:
+def imresize(images: ArrayLike, size: ArrayLike, method: str = "bicubic") -> Array:
     """Resize one image, or each of a rows x columns x N stack, to (rows, columns) or by a factor.
 
     `method` is "bicubic", "bilinear", "nearest" or "box". The result keeps the type of a bool, uint8 or
@@ -74,14 +81,15 @@ def imresize(images: Any, size: Any, method: str = "bicubic") -> Array:
         raise NNBoxError(f"Images of {dims(shape)} would pass the limit of {MAX_PIXELS:,} pixels.")
     stepped = stack.dtype in (bool, np.uint8, np.uint16)
     resized = np.empty((stack.shape[2], rows, columns), stack.dtype if stepped else float)
-    for index, image in enumerate(_each(stack)):
-        pixels = Image.fromarray(image.astype(np.float32)).resize((columns, rows), resampling)
-        values = np.asarray(pixels, float).clip(image.min(), image.max())
+    lowest, highest = stack.min(axis=(0, 1)), stack.max(axis=(0, 1))
+    for index in range(len(resized)):
+        pixels = Image.fromarray(stack[:, :, index].astype(np.float32)).resize((columns, rows), resampling)
+        values = np.asarray(pixels, float).clip(lowest[index], highest[index])
         resized[index] = values.round() if stepped else values
     return _shaped_like(images, np.moveaxis(resized, 0, -1))
 
 
-def gridFeatures(images: Any, size: Any = (70, 50), box: int = 10) -> Array:
+def gridFeatures(images: ArrayLike, size: ArrayLike = (70, 50), box: int = 10) -> Array:
     """Describe each image by how dark it is in each box of a grid: 35 x N features by default.
 
     An image is binarised at Otsu's threshold, resized to `size` and cut into squares of `box` pixels a side.
@@ -100,7 +108,7 @@ def gridFeatures(images: Any, size: Any = (70, 50), box: int = 10) -> Array:
     return images2columns(1 - boxes.mean(axis=(1, 3)))
 
 
-def digitFromPicture(picture: Any, order: str = "C") -> Array:
+def digitFromPicture(picture: PathLike | Image.Image | ArrayLike, order: str = "C") -> Array:
     """Turn a photo, scan or drawing of one digit into a 784 x 1 column like MNIST's.
 
     The digit may be dark on light or light on dark, of any size and anywhere on unevenly lit, unruled paper.
@@ -137,19 +145,17 @@ def _pillow_image(picture: Any) -> Image.Image:
     return Image.fromarray(pixels.squeeze())
 
 
-def _each(images: Any) -> Array:
-    """A stack of images with the image number as its first axis, to loop over."""
-    return np.moveaxis(image_stack(images, "images"), -1, 0)
-
-
 def _shaped_like(images: Any, stack: Array) -> Array:
     return stack[:, :, 0] if np.ndim(images) == 2 else stack
 
 
-def _otsu(image: Array) -> float:
+def _otsu(stack: Array) -> Array:
     """N. Otsu, "A threshold selection method from gray-level histograms", 1979."""
-    counts = np.bincount(np.rint(255 * grey_levels(image, "images")).astype(int).ravel(), minlength=256)
-    dark, dark_sum = np.cumsum(counts, dtype=float), np.cumsum(counts * np.arange(256.0))
-    light = dark[-1] - dark
-    between = (dark_sum[-1] * dark - dark_sum * dark[-1]) ** 2 / np.maximum(dark * light, 1)
-    return np.flatnonzero(between == between.max()).mean() / 255 if between.any() else 0.0
+    count, levels = stack.shape[2], np.arange(256.0)
+    bins = np.rint(255 * grey_levels(stack, "images")).astype(int) + 256 * np.arange(count)
+    counts = np.bincount(bins.ravel("K"), minlength=256 * count).reshape(count, 256)  # a histogram in each row
+    dark, dark_sum = counts.cumsum(axis=1, dtype=float), (counts * levels).cumsum(axis=1)
+    total, total_sum = dark[:, -1:], dark_sum[:, -1:]
+    between = (total_sum * dark - dark_sum * total) ** 2 / np.maximum(dark * (total - dark), 1)
+    is_best = between == between.max(axis=1, keepdims=True)
+    return np.where(between.any(axis=1), is_best @ levels / is_best.sum(axis=1) / 255, 0)

@@ -1,15 +1,15 @@
 """From a sheet of cells to named columns: what DataFrames, text files and workbooks share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from nnbox.base.errors import FileFormatError, NNBoxError
-from nnbox.data.roles import MAX_CELLS
 from nnbox.data.table_column import Column
-from nnbox.datasets.sniffing import HEAD, Layout, Row, find_decimal, is_filled
+from nnbox.datasets.sniffing import HEAD, Layout, Row, find_decimal
 from nnbox.datasets.summaries import refuse_summaries
 
 MAX_ROWS, MAX_COLUMNS = 20_000_000, 100_000
@@ -28,27 +28,31 @@ class Dialect(NamedTuple):
     rowNames: bool | None = None
 
 
-def frame_columns(frame: pd.DataFrame, decimal: str | None) -> list[Column]:
+class Sheet(NamedTuple):
+    """A table's columns, and the values that the options `header` and `delimiter` were found to have."""
+
+    columns: list[Column]
+    found: dict[Hashable, Any]
+
+
+def frame_sheet(frame: pd.DataFrame, decimal: str | None) -> Sheet:
     """The columns of a DataFrame. Messages name its rows by their index."""
     source = "The DataFrame"
     if frame.empty:
         raise NNBoxError(f"{source} is empty.")
     decimal = decimal or find_decimal(texts_in(frame.head(HEAD).to_numpy(object)), source)
-    return [Column(cells, str(name), source, str(place), decimal) for place, (name, cells) in enumerate(frame.items())]
+    return Sheet(
+        [Column(cells, str(name), source, str(k), decimal) for k, (name, cells) in enumerate(frame.items())], {}
+    )
 
 
-def footer_start(rows: Iterable[Row], count: int | None, source: str) -> int | None:
-    """The index of the first of the last `count` filled rows, or None if there is no footer."""
+def footer_start(lengths: ArrayLike, count: int | None, source: str) -> int:
+    """Where the table ends, if its last `count` filled rows are left out. A blank row has the length 0."""
     if not count:
-        return None
-    filled = []
-    for index, row in enumerate(rows):
-        check_size(index, len(row), MAX_CELLS, source)
-        if is_filled(row):
-            filled.append(index)
-    if count >= len(filled):
+        return np.size(lengths)
+    if count >= len(filled := np.flatnonzero(lengths)):
         raise NNBoxError(f"Skipping the last {count} leaves nothing of the {len(filled)} rows of {source}.", "")
-    return filled[-count]
+    return int(filled[-count])
 
 
 def check_size(rows: int, columns: int, max_cells: int, source: str) -> None:
@@ -82,10 +86,6 @@ def named_columns(frame: pd.DataFrame, layout: Layout, dialect: Dialect, source:
 def _may_name_rows(cells: pd.Series) -> bool:
     """Whether a column could be the row names that pandas and R write first."""
     return cells.dtype.kind != "f" or bool((cells % 1 == 0).all())
-
-
-def trimmed(row: Row) -> Row:
-    return row[: max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)]
 
 
 def texts_in(rows: Iterable[Sequence[Any]]) -> Iterator[Row]:

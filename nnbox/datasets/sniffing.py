@@ -3,9 +3,10 @@
 import csv
 import math
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise, takewhile
+from itertools import accumulate, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from nnbox.base.errors import FileFormatError, warn
@@ -13,6 +14,8 @@ from nnbox.data.table_column import LOOKS_NUMERIC, MISSING, NUMBER, TRUTH, as_fl
 
 HEAD = 200  # how many rows are looked at
 _ENOUGH_TO_COMPARE = 10  # rows
+_ENOUGH_CELLS = 2000  # to judge a wide table by
+_LONG_LINE = 5000  # characters
 DELIMITERS = ("\t", ";", ",", "|", " ")  # " " stands for any run of white space
 MAYBE_THOUSANDS = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = re.compile(r"[-+\N{MINUS SIGN}]?\d{1,3}([\s.,'\u2019]\d{3})+([.,]\d+)?")  # as 2 190,11 and 1,234.5 are
@@ -26,6 +29,7 @@ class Layout(NamedTuple):
     start: int
     names: Row | None = None
     names_row: int = 0
+    numeric: Sequence[int] = ()  # the columns that mostly hold numbers
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -43,7 +47,8 @@ def is_filled(row: Row) -> bool:
 
 def find_delimiter(lines: list[str], source: str) -> str:
     """The delimiter that splits most of these lines and leaves the most text in cells that are numbers."""
-
+    # Under a wrong delimiter, a long line is one cell, which the csv module would refuse.
+    lines = [line[:_LONG_LINE].replace('"', "") if len(line) > _LONG_LINE else line for line in lines]
     split = {delimiter: list(filter(is_filled, split_rows(lines, delimiter))) for delimiter in DELIMITERS}
 
     def agreement(delimiter: str) -> int:
@@ -74,8 +79,14 @@ def find_delimiter(lines: list[str], source: str) -> str:
 
 def find_decimal(rows: Iterable[Row], source: str, semicolons: bool = False) -> str:
     """The decimal mark of the first rows that have one. In a file with `semicolons`, 1.500 may mean 1500."""
-    marked = [cell for cells in islice(filter(None, map(_marked_numbers, rows)), HEAD) for cell in cells]
-    if certain := [cell for cell in marked if not MAYBE_THOUSANDS.fullmatch(cell)]:
+    marked: list[str] = []
+    certain: list[str] = []
+    for cells in islice(filter(None, map(_marked_numbers, rows)), HEAD):
+        marked += cells
+        certain += [cell for cell in cells if not MAYBE_THOUSANDS.fullmatch(cell)]
+        if len(certain) > HEAD:
+            break
+    if certain:
         return "," if 2 * sum("," in cell for cell in certain) > len(certain) else "."
     if doubtful := [cell for cell in marked if semicolons or "," in cell]:
         mark = "," if "," in doubtful[0] else "."
@@ -99,7 +110,9 @@ def _has_mark(text: str) -> bool:
 
 def find_layout(head: Sequence[Row], header: bool | None, skip: int, source: str) -> Layout:
     """Find the header and the first row of data, passing over titles and units. `head` starts at row `skip`."""
-    filled = {skip + index: row for index, row in enumerate(head) if is_filled(row)}
+    # Wide rows take long to judge, so fewer will do. Titles are narrow, and stay in the upper half.
+    enough = 2 * (bisect(list(accumulate(map(len, head))), _ENOUGH_CELLS) + _ENOUGH_TO_COMPARE)
+    filled = dict(islice(((skip + index, row) for index, row in enumerate(head) if is_filled(row)), enough))
     if not filled:
         raise FileFormatError(f"{source} is empty{f' after row {skip}' if skip else ''}.")
     rows = dict(zip(filled, _plain_rows(list(filled.values())), strict=True))
@@ -143,7 +156,7 @@ def find_layout(head: Sequence[Row], header: bool | None, skip: int, source: str
                 "header",
             )
     if not (bool(headers) if header is None else header):
-        return Layout(first)
+        return Layout(first, numeric=numeric)
     units = list(takewhile(holds_units, (index for index in rows if index > first)))
     if units and header is None:
         found = f"{source}, row {units[0] + 1} holds no numbers"
@@ -159,7 +172,7 @@ def find_layout(head: Sequence[Row], header: bool | None, skip: int, source: str
             "Confirm that with header=True.",
             "units",
         )
-    return Layout(max([first, *units]) + 1, filled[first], first)
+    return Layout(max([first, *units]) + 1, filled[first], first, numeric)
 
 
 def _plain_rows(rows: list[Row]) -> list[Row]:

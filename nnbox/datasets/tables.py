@@ -3,7 +3,7 @@
 import codecs
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
@@ -13,26 +13,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnbox.base.arguments import Array, choice, omitted, refuse_set, switch, text, whole
+from nnbox.base.arguments import Array, Switch, choice, omitted, refuse_set, switch, text, whole
 from nnbox.base.errors import NNBoxError, counted, suggest, warn
+from nnbox.base.files import PathLike
 from nnbox.data.dates import TIME_NAME, dates, holds_dates, joined
 from nnbox.data.roles import counts_rows, described, holds_classes, kind_of, target_columns
 from nnbox.data.series import as_series
 from nnbox.data.table_column import Column, as_typed, preview_cells
 from nnbox.data.tables import Columns, Table
-from nnbox.datasets.sheets import Dialect, frame_columns
-from nnbox.datasets.text_files import text_columns
-from nnbox.datasets.workbooks import workbook_columns
+from nnbox.datasets.sheets import Dialect, Sheet, frame_sheet
+from nnbox.datasets.text_files import text_sheet
+from nnbox.datasets.workbooks import WORKBOOK_SUFFIXES, workbook_sheet
+
+ColumnChoice = str | int | slice | Iterable[str | int] | None
 
 
 def readTable(
-    source: Any,
-    targets: Any = None,
+    source: PathLike | pd.DataFrame,
+    targets: ColumnChoice = None,
     *,
-    classes: Any = None,
-    inputs: Any = None,
-    ignore: Any = None,
-    categorical: Any = None,
+    classes: Switch | Iterable[Any] | None = None,
+    inputs: ColumnChoice = None,
+    ignore: ColumnChoice = None,
+    categorical: ColumnChoice | Mapping[Any, Iterable[Any]] = None,
     header: bool | None = None,
     rowNames: bool | None = None,
     skipRows: int = 0,
@@ -70,7 +73,8 @@ def readTable(
         encoding: The encoding of a text file. The default is UTF-8, with or without a byte-order mark.
         sheet: A workbook's sheet, by name or position. Needed where several hold a table.
         preview: Return the table as a DataFrame instead, text columns and all, indexed by the file's row
-            numbers. Look at it to choose the targets, then pass it back as `source`.
+            numbers. Look at it to choose the targets, then pass it back as `source`. Its `attrs` give the `header`
+            and the `delimiter` that the file was read with.
 
     Examples:
         >>> from pathlib import Path
@@ -95,22 +99,25 @@ def readTable(
         sheet,
         None if omitted(rowNames) else switch(rowNames, "rowNames"),
     )
-    columns = _columns(source, dialect)
+    columns, found = _sheet(source, dialect)
     has_row_names = len(columns) > 1 and columns[0].may_be_index and (dialect.rowNames or columns[0].cells.is_unique)
     row_names = [columns.pop(0)] if has_row_names else []
     names = [column.name for column in columns]
     if switch(preview, "preview"):
-        return pd.concat(preview_cells(columns), axis=1).set_axis(names, axis=1)
+        frame = pd.concat(preview_cells(columns), axis=1).set_axis(names, axis=1)
+        frame.attrs = found
+        return frame
 
     wanted = _positions(targets, "targets", names)
     levels = _listed_levels(categorical, names)
     given, beside = _roles(columns, inputs, ignore, wanted, levels)
     index = _index(row_names, beside, None if omitted(dayFirst) else switch(dayFirst, "dayFirst"))
-    if isinstance(source, pd.DataFrame) and not (
-        beside and source.index.name is None and source.index.dtype.kind == "i"
-    ):
-        index = [*(source.index.get_level_values(k) for k in range(source.index.nlevels)), *index]
-    index = index or [pd.RangeIndex(len(columns[0].cells))]
+    if isinstance(source, pd.DataFrame):
+        is_row_numbers = source.index.name is None and source.index.dtype.kind == "i"
+        if not (is_row_numbers and beside):  # identifiers and dates take the place of row numbers
+            index = [*(source.index.get_level_values(k) for k in range(source.index.nlevels)), *index]
+    samples = len(columns[0].cells)
+    index = index or [pd.RangeIndex(samples)]
 
     is_series = not given and any(
         level.dtype.kind in "mM" or holds_dates(Column(level.to_series(), "")) for level in index
@@ -121,11 +128,12 @@ def readTable(
             "If it should have more, pass delimiter." if len(names) == 1 else "List them in inputs.",
             "no inputs",
         )
-    target_cells, aims = _targets([columns[place] for place in wanted], classes, is_series)
-    input_cells, known = _inputs([columns[place] for place in given], [levels.get(place) for place in given])
-    rows = _matrix([*input_cells, *target_cells], [*known.levels, *(aims.levels if aims else ())])
-    x, t = rows[: known.size], rows[known.size :] if aims else None
-    table = Table.of(x, t, known, aims, index[0] if len(index) == 1 else pd.MultiIndex.from_arrays(index))
+    t_cells, t_columns = _targets([columns[place] for place in wanted], classes, is_series)
+    x_cells, x_columns = _inputs([columns[place] for place in given], [levels.get(place) for place in given])
+    x, t = x_columns.matrix(x_cells, samples), t_columns.matrix(t_cells, samples)
+    first_rows = [x[rows.start] for rows in x_columns.groups] + [t[rows.start] for rows in t_columns.groups]
+    _warn_of_gaps([*x_cells, *t_cells], np.array([np.isnan(row) for row in first_rows]))
+    table = Table.of(x, t, x_columns, t_columns, index[0] if len(index) == 1 else pd.MultiIndex.from_arrays(index))
     return as_series(table) if is_series else table
 
 
@@ -143,21 +151,21 @@ def _encoding(encoding: Any) -> str:
     return "utf-8-sig" if name == "utf-8" else name
 
 
-def _columns(source: Any, dialect: Dialect) -> list[Column]:
+def _sheet(source: object, dialect: Dialect) -> Sheet:
     if isinstance(source, pd.DataFrame):
         _refuse(dialect, "a DataFrame", "header", "skipRows", "skipFooter", "delimiter", "sheet", "rowNames")
-        return frame_columns(source, dialect.decimal)
+        return frame_sheet(source, dialect.decimal)
     if not isinstance(source, str | os.PathLike):
         raise NNBoxError(f"source must be the path of a file or a pandas DataFrame, not a {type(source).__name__}.")
     path = Path(source).expanduser()
     if not path.is_file():
         near = suggest(path.name, (entry.name for entry in path.parent.glob("*") if entry.is_file()))
         raise FileNotFoundError(f"There is no file {path.name} in {path.parent.resolve()}.{near}")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
         _refuse(dialect, "a workbook", "delimiter")
-        return workbook_columns(path, dialect)
+        return workbook_sheet(path, dialect)
     _refuse(dialect, "a text file", "sheet")
-    return text_columns(path, dialect)
+    return text_sheet(path, dialect)
 
 
 def _refuse(dialect: Dialect, kind: str, *options: str) -> None:
@@ -265,7 +273,7 @@ def _inputs(columns: list[Column], listed: list[list[Any] | None]) -> tuple[list
     return columns, Columns(*described(columns, levels))
 
 
-def _targets(columns: list[Column], classes: Any, is_series: bool) -> tuple[list[Column], Columns | None]:
+def _targets(columns: list[Column], classes: Any, is_series: bool) -> tuple[list[Column], Columns]:
     refuse_set(classes, "classes")
     if omitted(classes):
         classes = len(columns) == 1 and holds_classes(columns[0])
@@ -283,13 +291,11 @@ def _targets(columns: list[Column], classes: Any, is_series: bool) -> tuple[list
         (column,) = as_typed(columns)
         column.refuse_blanks()
         columns = [replace(column, cells=column.cells.astype(str)) if column.cells.dtype.kind == "b" else column]
-    return columns, Columns(*target_columns(columns, classes), is_target=True) if columns else None
+    return columns, Columns(*target_columns(columns, classes), is_target=True)
 
 
-def _matrix(columns: list[Column], levels: list[tuple[Any, ...]]) -> Array:
-    """The columns as the rows of a matrix. It warns of gaps."""
-    blocks = [column.rows(each) for column, each in zip(columns, levels, strict=True)]
-    gaps = np.array([np.isnan(block[0]) for block in blocks])
+def _warn_of_gaps(columns: list[Column], gaps: Array) -> None:
+    """`gaps` has a row for each column."""
     if total := np.count_nonzero(gaps):
         counts = gaps.sum(axis=1)
         worst, complete = counts.argmax(), np.count_nonzero(~gaps.any(axis=0))
@@ -302,4 +308,3 @@ def _matrix(columns: list[Column], levels: list[tuple[Any, ...]]) -> Array:
             else "",
             "missing values",
         )
-    return np.concatenate(blocks)

@@ -3,9 +3,9 @@
 import csv
 import io
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -15,18 +15,9 @@ import pandas as pd
 from nnbox.base.arguments import Array
 from nnbox.base.errors import FileFormatError, counted
 from nnbox.data.roles import MAX_CELLS
-from nnbox.data.table_column import NUMBER, Column
-from nnbox.datasets.sheets import Dialect, check_size, footer_start, named_columns, trimmed
-from nnbox.datasets.sniffing import (
-    HEAD,
-    Layout,
-    Row,
-    find_decimal,
-    find_delimiter,
-    find_layout,
-    is_filled,
-    split_rows,
-)
+from nnbox.data.table_column import NUMBER
+from nnbox.datasets.sheets import Dialect, Sheet, check_size, footer_start, named_columns
+from nnbox.datasets.sniffing import HEAD, Layout, Row, find_decimal, find_delimiter, find_layout, is_filled, split_rows
 from nnbox.datasets.unpacking import unpacked
 
 MAX_LINE = 5_000_000
@@ -39,20 +30,57 @@ OTHER_FILES = {  # by their first bytes
     "a MAT-file": (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"),
     "a Parquet or HDF5 file": (b"PAR1\x15", b"\x89HDF"),
 }
+_BLOCK = 2**18  # characters that are scanned at a time
+_GAPS = ["", "NaN", "nan"]
+_GAPS_AMONG_NUMBERS = [*_GAPS, "NA", "?", "n/a", "N/A", "#N/A", "null", "NULL"]  # elsewhere these may be labels
 
 
-def text_columns(path: Path, dialect: Dialect) -> list[Column]:
-    """The columns of a CSV file or one like it, gzipped or not."""
-    source, skip, stop = str(path), dialect.skipRows, None
+def text_sheet(path: Path, dialect: Dialect) -> Sheet:
+    """The columns of a CSV file or one like it, gzipped or not.
+
+    pandas would pad short rows and lose count of blank ones, so all rows are measured before it reads them.
+    """
+    source, skip = str(path), dialect.skipRows
 
     def lines_from(start: int) -> Iterator[str]:
         _seek_row(file, start, delimiter, source)
         return _lines(file, source)
 
     def rows_from(start: int) -> Iterator[list[str]]:
-        return islice(split_rows(lines_from(start), delimiter), stop and max(stop - start, 0))
+        return islice(split_rows(lines_from(start), delimiter), max(stop - start, 0))
 
-    def read(places: list[int] | None = None, has_spaces: bool = True) -> pd.DataFrame:
+    with _opened(path, dialect.encoding) as file:
+        delimiter = dialect.delimiter or find_delimiter(list(islice(_lines(file, source), skip, skip + HEAD)), source)
+        scanned = _scan(file, delimiter, source)
+        lengths, is_padded = scanned or (_row_lengths(split_rows(lines_from(0), delimiter), source), True)
+        stop = footer_start(lengths, dialect.skipFooter, source)
+
+        head = list(islice(rows_from(skip), HEAD))
+        layout = find_layout(head, dialect.header, skip, source)
+        body = list(filter(is_filled, head[layout.start - skip :]))
+        if layout.names and all(len(row) == len(layout.names) + 1 for row in body) and any(row[-1] for row in body):
+            _ask_about_row_names(next(lines_from(layout.start)), layout, dialect.rowNames, source)
+            layout = layout._replace(names=["", *layout.names])
+        # Between commas, a point is the decimal mark and a late "1,5" is refused, so the first rows are enough.
+        lines = islice(lines_from(layout.start), HEAD if delimiter == "," else stop - layout.start)
+        marked = split_rows((line for line in lines if "." in line or "," in line), delimiter)
+        decimal = dialect.decimal or find_decimal(marked, source, semicolons=delimiter == ";")
+
+        lengths = lengths[layout.start : stop]
+        if not (width := lengths.max(initial=0)):
+            raise FileFormatError(f"{source} has no rows of data below row {layout.start}.")
+        if not scanned:
+            _refuse_ditto_marks(rows_from(layout.start), layout.start, delimiter, source)
+        _refuse_ragged_rows(lengths, layout, lambda: rows_from(layout.start), source)
+        if width == 1:  # pandas writes a gap in a lone column as "", which is no blank row
+            lengths |= [line.strip() == '""' for line in islice(lines_from(layout.start), len(lengths))]
+
+    filled = np.flatnonzero(lengths)
+    # Codes such as 007 stay text.
+    padded = {place for row in body for place, cell in enumerate(row) if cell.isdecimal() and cell[0] == "0" != cell}
+    gaps = dict.fromkeys(range(width), _GAPS) | dict.fromkeys(layout.numeric, _GAPS_AMONG_NUMBERS)
+
+    def read(places: list[int] | None = None) -> pd.DataFrame:
         """Read all columns and parse their numbers, or read only the columns at `places`, as text."""
         with (
             _opened(path, dialect.encoding) as file,
@@ -63,91 +91,83 @@ def text_columns(path: Path, dialect: Dialect) -> list[Column]:
                 file,
                 sep=r"\s+" if delimiter == " " else delimiter,
                 names=range(width),
-                nrows=len(filled),
+                index_col=False,
                 usecols=places,
-                dtype=object if places else dict.fromkeys(padded, object),
+                skiprows=np.flatnonzero(lengths[: filled[-1]] == 0).tolist(),
+                skip_blank_lines=False,
+                nrows=len(filled),
+                dtype=object if places else dict.fromkeys(padded, object) or None,
                 decimal=decimal,
-                skipinitialspace=has_spaces,  # which slows pandas by half
-                skip_blank_lines=False,  # so that rows keep their numbers
-                keep_default_na=False,  # "NA" and "None" may be class labels
-                na_values=["", "NaN", "nan"],
+                skipinitialspace=is_padded,  # which slows pandas by a fifth
+                keep_default_na=False,
+                na_values=_GAPS if places else gaps,
             )
-        frame.index += layout.start + 1
-        return frame if np.all(filled) else _without_blank_rows(frame, filled)
+        if len(frame) < len(filled):
+            raise pd.errors.ParserError
+        return frame.set_axis(layout.start + 1 + filled)
 
-    with _opened(path, dialect.encoding) as file:
-        delimiter = dialect.delimiter or find_delimiter(list(islice(_lines(file, source), skip, skip + HEAD)), source)
-        stop = footer_start(rows_from(0), dialect.skipFooter, source)
-        head = list(islice(rows_from(skip), HEAD))
-        layout = find_layout(head, dialect.header, skip, source)
-        body = list(filter(is_filled, head[layout.start - skip :]))
-        width = max(map(len, body), default=0)
-        if layout.names and all(len(row) == len(layout.names) + 1 for row in body) and any(row[-1] for row in body):
-            _ask_about_row_names(next(lines_from(layout.start)), layout, dialect.rowNames, source)
-            layout = layout._replace(names=["", *layout.names])
-        # Between commas, a point is the decimal mark and a late "1,5" is refused, so the first rows are enough.
-        lines = islice(lines_from(layout.start), HEAD if delimiter == "," else stop)
-        marked = split_rows((line for line in lines if "." in line or "," in line), delimiter)
-        decimal = dialect.decimal or find_decimal(marked, source, semicolons=delimiter == ";")
-        padded = {
-            place for row in body for place, cell in enumerate(row) if cell.isdecimal() and cell[0] == "0" != cell
-        }
-
-        frame = None
-        if width > 1 and delimiter != " " and not stop and len(layout.names or body[0]) == len(body[0]) == width:
-            _seek_row(file, layout.start, delimiter, source)
-            count, seen = _count_even_lines(file, delimiter, width, source)
-            filled = np.ones(count, bool)
-            with suppress(pd.errors.ParserError):
-                frame = read(has_spaces=" " in seen) if count else None
-            if frame is not None and not _is_whole(frame, count, '"' in seen):
-                frame = None
-        if frame is None:  # look at each row, which takes ten times as long
-            filled, width = _check_rows(rows_from(layout.start), layout, delimiter, source)
-            if width == 1:  # pandas writes a gap in a lone column as "", which is no blank row
-                filled |= [line.strip() == '""' for line in islice(lines_from(layout.start), len(filled))]
-            try:
-                frame = read()
-            except pd.errors.ParserError:  # _check_rows has refused every other fault
-                last = layout.start + len(filled)
-                raise FileFormatError(f"{source}, row {last} has a quote that never closes.", "Delete it.") from None
-
+    try:
+        frame = read()
+    except pd.errors.ParserError:  # every other fault has been refused
+        last = layout.start + len(lengths)
+        raise FileFormatError(f"{source}, row {last} has a quote that never closes.", "Delete it.") from None
     columns = named_columns(frame, layout, dialect, source, decimal)
     for column in columns:
         column.reread = read
-    return columns
+    return Sheet(columns, {"header": bool(layout.names), "delimiter": delimiter})
 
 
-def _count_even_lines(file: IO[str], delimiter: str, width: int, source: str) -> tuple[int, set[str]]:
-    """The number of lines if they have `width` cells on average, or else 0; and any quote or space in them.
+def _row_lengths(rows: Iterable[Row], source: str) -> Array:
+    """The number of cells in each row, or 0 for a blank one."""
+    lengths, width = [], 0
+    for row in rows:
+        lengths.append(len(row) if is_filled(row) else 0)
+        width = max(width, len(row))
+        check_size(len(lengths), width, MAX_CELLS, source)
+    return np.array(lengths, int)
 
-    pandas refuses a row that is too long, so with the right average none is too short.
+
+def _scan(file: IO[str], delimiter: str, source: str) -> tuple[Array, bool] | None:
+    """`_row_lengths` of a file, ten times as quickly, and whether any cell starts with a space.
+
+    It gives None where only the csv module can tell the cells apart.
     """
-    ends = separators = last_ends = 0
-    seen: set[str] = set()
-    while block := file.read(size := min(MAX_LINE, 2**18)):
-        if "\0" in block or (len(block) == size and "\n" not in block) or not delimiter.isascii():
-            return 0, seen
-        codes = np.frombuffer(block.encode(), np.uint8)  # numpy counts ten times as quickly as str
-        ends += int(np.count_nonzero(codes == ord("\n")))
-        separators += int(np.count_nonzero(codes == ord(delimiter)))
-        last_ends = len(block) - len(block.rstrip("\n"))
-        seen |= {mark for mark in '" ' if mark in block}
-        check_size(ends, width, MAX_CELLS, source)
-    count = ends - last_ends + 1
-    return count if separators == count * (width - 1) else 0, seen
+    file.seek(0)
+    found, count, width, is_padded = [np.zeros(0, int)], 0, 0, False
+    while block := file.read(_BLOCK) + next(_lines(file, source), ""):
+        if "\0" in block or not delimiter.isascii() or (lengths := _line_lengths(block, delimiter)) is None:
+            return None
+        found.append(lengths)
+        count, width = count + len(lengths), max(width, int(lengths.max()))
+        check_size(count, width, MAX_CELLS, source)
+        if " " in block and not is_padded:
+            is_padded = block[0] == " " or "\n " in block or f"{delimiter} " in block
+    return np.concatenate(found), is_padded
 
 
-def _is_whole(frame: pd.DataFrame, lines: int, has_quotes: bool) -> bool:
-    """Whether each line became a filled row. A separator in quotes could make up for a row that ends early."""
-    may_be_short = frame[frame.iloc[:, -1].isna()]
-    return len(frame) == lines and (may_be_short.empty if has_quotes else may_be_short.notna().any(axis=1).all())
-
-
-def _without_blank_rows(frame: pd.DataFrame, filled: Array) -> pd.DataFrame:
-    frame = frame.iloc[np.flatnonzero(filled)]
-    floats = frame.select_dtypes(float)  # which the blank rows may have made of whole numbers
-    return frame.astype(dict.fromkeys(floats.columns[((floats % 1 == 0) & (floats.abs() < 2**53)).all()], "int64"))
+def _line_lengths(block: str, delimiter: str) -> Array | None:
+    """The number of cells in each line, or None if a quote runs past a line's end or starts inside a cell."""
+    text = (block if block.endswith("\n") else block + "\n").encode()
+    codes = np.frombuffer(text, np.uint8)
+    is_line_end = codes == ord("\n")
+    ends = np.flatnonzero(is_line_end)
+    starts = np.append(0, ends[:-1] + 1)
+    is_border = is_line_end | (codes == ord(delimiter))
+    if delimiter == " ":
+        is_border |= codes == ord("\t")
+    # Read as signed bytes, all white space, ASCII or not, sorts before the quote.
+    is_surely_filled = np.logical_or.reduceat((codes.view(np.int8) > ord('"')) & ~is_border, starts)
+    if '"' in block:
+        quotes = np.flatnonzero(is_quote := codes == ord('"'))
+        if (np.searchsorted(quotes, ends) % 2).any() or not (is_border | is_quote)[quotes[::2] - 1].all():
+            return None
+        stretches = np.diff(quotes, prepend=0, append=len(codes))  # outside and inside quotes, in turn
+        is_border &= np.repeat(np.arange(len(stretches)) % 2 == 0, stretches)
+    is_cell_end = is_border & ~np.roll(is_border, 1) if delimiter == " " else is_border
+    lengths = np.add.reduceat(is_cell_end, starts, dtype=np.int32)
+    for line in np.flatnonzero(~is_surely_filled):
+        lengths[line] *= is_filled(next(split_rows([text[starts[line] : ends[line]].decode()], delimiter)))
+    return lengths
 
 
 @contextmanager
@@ -202,37 +222,32 @@ def _ask_about_row_names(line: str, layout: Layout, answer: bool | None, source:
         )
 
 
-def _check_rows(rows: Iterator[list[str]], layout: Layout, delimiter: str, source: str) -> tuple[Array, int]:
-    """A flag for each row that is filled, and the greatest row length. Refuses ragged rows, which pandas would pad."""
-    filled: list[bool] = []
-    lengths: dict[int, list[int]] = {}  # for each length of row: how many there are, and the first one's number
-    width = used = 0  # how far the rows reach, and how far their filled cells do
-    for number, row in enumerate(rows, layout.start + 1):
-        filled.append(is_filled(row))
-        if filled[-1]:
-            if "\n" in "".join(row) and _swallows_rows(row, delimiter):
-                raise FileFormatError(
-                    f'{source}, row {number} has a quote (") that takes in the rows after it, as a ditto mark does.',
-                    "Write the value out, or delete the quote. If it is one cell, delete its line breaks.",
-                )
-            lengths.setdefault(len(row), [0, number])[0] += 1
-            if len(row) > used and is_filled(row[used:]):
-                used = len(trimmed(row))
-        width = max(width, len(row))
-        check_size(len(filled), width, MAX_CELLS, source)
-    if not lengths:
-        raise FileFormatError(f"{source} has no rows of data below row {layout.start}.")
+def _refuse_ragged_rows(lengths: Array, layout: Layout, rows: Callable[[], Iterable[Row]], source: str) -> None:
+    """Rows may differ in length only by empty cells at their ends."""
+    numbers, lengths = layout.start + 1 + np.flatnonzero(lengths), lengths[lengths > 0]
     if layout.names:
-        lengths.setdefault(len(layout.names), [0, layout.names_row + 1])[0] += 1
-        used = max(used, len(trimmed(layout.names)))
-    if min(lengths) < used:
-        common = max(lengths, key=lengths.__getitem__)
-        odd = max(lengths) if common < used else min(lengths)
+        numbers, lengths = np.append(numbers, layout.names_row + 1), np.append(lengths, len(layout.names))
+
+    def has_cells_past(length: int) -> bool:
+        return length < lengths.max() and any(is_filled(row[length:]) for row in chain([layout.names or ()], rows()))
+
+    if has_cells_past(lengths.min()):
+        common = np.bincount(lengths)[lengths].argmax()
+        odd = lengths.argmax() if has_cells_past(lengths[common]) else lengths.argmin()
         raise FileFormatError(
-            f"{source}, row {lengths[odd][1]} has {counted(odd, 'cell')}, but row {lengths[common][1]} has {common}.",
+            f"{source}, row {numbers[odd]} has {counted(lengths[odd], 'cell')}, but row {numbers[common]} has "
+            f"{lengths[common]}.",
             "Mend or delete it. A cell that holds the separator needs quotes around it.",
         )
-    return np.array(filled), width
+
+
+def _refuse_ditto_marks(rows: Iterable[Row], start: int, delimiter: str, source: str) -> None:
+    for number, row in enumerate(rows, start + 1):
+        if "\n" in "".join(row) and _swallows_rows(row, delimiter):
+            raise FileFormatError(
+                f'{source}, row {number} has a quote (") that takes in the rows after it, as a ditto mark does.',
+                "Write the value out, or delete the quote. If it is one cell, delete its line breaks.",
+            )
 
 
 def _swallows_rows(row: Row, delimiter: str) -> bool:

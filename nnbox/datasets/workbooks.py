@@ -14,14 +14,15 @@ from openpyxl.utils import get_column_letter
 
 from nnbox.base.arguments import whole
 from nnbox.base.errors import FileFormatError, NNBoxError, suggest
-from nnbox.data.table_column import NUMBER, Column
-from nnbox.datasets.sheets import Dialect, check_size, footer_start, named_columns, texts_in, trimmed
+from nnbox.data.table_column import NUMBER
+from nnbox.datasets.sheets import Dialect, Sheet, check_size, footer_start, named_columns, texts_in
 from nnbox.datasets.sniffing import HEAD, Row, find_decimal, find_layout
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_WORKBOOK_CELLS, MAX_WORKBOOK_BYTES = 20_000_000, 500_000_000  # a workbook reads far slower than text
 
 
-def workbook_columns(path: Path, dialect: Dialect) -> list[Column]:
+def workbook_sheet(path: Path, dialect: Dialect) -> Sheet:
     """The columns of one sheet of an .xlsx file. A formula gives the value that was saved with it."""
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts, which are not read
@@ -32,7 +33,7 @@ def workbook_columns(path: Path, dialect: Dialect) -> list[Column]:
         except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
             raise FileFormatError(f"{path} is damaged, or is not an .xlsx workbook: {error}") from None
     source = f"{path}, sheet {title!r}"
-    rows = rows[: footer_start(map(_as_text, rows), dialect.skipFooter, source)]
+    rows = rows[: footer_start([len(row) for row in rows], dialect.skipFooter, source)]
     if unsaved := [cell for cell in unsaved if dialect.skipRows < cell.row <= len(rows)]:
         raise FileFormatError(
             f"{source}, cell {unsaved[0].coordinate} has a formula, but not its value.",
@@ -49,7 +50,7 @@ def workbook_columns(path: Path, dialect: Dialect) -> list[Column]:
     columns = named_columns(frame, layout, dialect, source, decimal)
     for column in columns:
         column.place = get_column_letter(int(column.place))
-    return columns
+    return Sheet(columns, {"header": bool(layout.names)})
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -72,25 +73,24 @@ def _worksheets(file: IO[bytes], source: str, values: bool = False) -> list[Any]
     return sheets
 
 
-def _sheet_rows(file: IO[bytes], source: str, wanted: str | int | None) -> tuple[str, list[Sequence[Any]], list[Any]]:
+def _sheet_rows(file: IO[bytes], source: str, wanted: str | int | None) -> tuple[str, list[list[Any]], list[Any]]:
     """A sheet's title, its rows without the empty cells at their ends, and its formulas that have no value."""
     sheets = {sheet.title: sheet for sheet in _worksheets(file, source, values=True)}
     title = _sheet_title(sheets, source, wanted)
     rows, width, empty = [], 0, set()
     for cells in sheets[title].rows:
         row = [cell.value for cell in cells]
-        rows.append(row[: len(trimmed(_as_text(row)))])
-        width = max(width, len(rows[-1]))
+        while row and (row[-1] is None or not str(row[-1]).strip()):
+            row.pop()
+        rows.append(row)
+        width = max(width, len(row))
         check_size(len(rows), width, MAX_WORKBOOK_CELLS, source)
         empty |= {
             cell.coordinate for cell in cells if cell.value is None and cell is not EMPTY_CELL and cell.data_type == "n"
         }
     written = next(sheet for sheet in _worksheets(file, source) if sheet.title == title).rows if empty else ()
-    return (
-        title,
-        list(rows),
-        [cell for row in written for cell in row if cell.data_type == "f" and cell.coordinate in empty],
-    )
+    unsaved = [cell for row in written for cell in row if cell.data_type == "f" and cell.coordinate in empty]
+    return title, rows, unsaved
 
 
 def _sheet_title(sheets: dict[str, Any], source: str, wanted: str | int | None) -> str:

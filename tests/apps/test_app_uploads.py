@@ -314,3 +314,17 @@ def test_numbers_can_be_the_time(header, tmp_path):
         set_role(upload, "when", TIME)
     data = upload.update()
     assert data.inputs.names == ("pump",) and data.t[0].tolist() == [k * k for k in range(24)]
+
+
+def test_a_year_a_month_and_a_day_make_one_time(tmp_path):
+    days = pd.date_range("2024-02-20", periods=20)
+    frame = pd.DataFrame({"year": days.year, "month": days.month, "day": days.day, "level": np.arange(20) ** 2})
+    frame[::-1].to_csv(tmp_path / "a.csv", index=False)
+    data = uploaded(tmp_path / "a.csv", job=SERIES)
+    assert (list(data.index), len(data.x), data.t[0].tolist()) == (list(days), 0, frame.level.tolist())
+
+
+def test_shuffled_rows_come_in_the_order_of_a_column_named_time(tmp_path):
+    (tmp_path / "a.csv").write_text("time,level\n" + "".join(f"{k},{k * k}\n" for k in (3, 0, 4, 1, 2)))
+    data = uploaded(tmp_path / "a.csv", job=SERIES)
+    assert (len(data.x), data.t.tolist()) == (0, [[0, 1, 4, 9, 16]])

@@ -14,7 +14,7 @@ from hypothesis.extra import numpy as hnp
 
 import nnbox as nn
 from nnbox.base.errors import FileFormatError
-from nnbox.datasets import sheets, text_files, workbooks
+from nnbox.datasets import sheets, sniffing, text_files, workbooks
 
 HEADER = ["length", "width", "age", "kind"]
 ROWS = [[5.1, 3.5, 12, "rosé"], [4.9, 3.25, 1500, "tulip"], [6.25, -2.9, 7, "rosé"], [1234.5, 0.5, 3, "lily"]]
@@ -207,6 +207,31 @@ def test_a_gap_in_a_lone_column_keeps_its_place(tmp_path):
     path = saved(tmp_path, pd.DataFrame({"y": [1.5, np.nan, 3.5]}).to_csv(index=False) + "\n")
     with pytest.warns(nn.NNBoxWarning, match="row 3"):
         np.testing.assert_array_equal(nn.readTable(path).x, [[1.5, np.nan, 3.5]])
+
+
+def test_blank_rows_leave_whole_numbers_exact_and_rows_their_numbers(tmp_path):
+    frame = nn.readTable(saved(tmp_path, f"id,a\n{2**60 + 1},0.5\n\n,\n7,1.5\n"), preview=True)
+    assert frame["id"].to_dict() == {2: 2**60 + 1, 5: 7}
+
+
+def test_a_preview_tells_how_the_file_was_read(tmp_path):
+    assert nn.readTable(saved(tmp_path, CLEAN), preview=True).attrs == {"header": True, "delimiter": ","}
+    path = saved(tmp_path, BODY.replace(",", "\t"))
+    assert nn.readTable(path, preview=True).attrs == {"header": False, "delimiter": "\t"}
+    assert nn.readTable(workbook(tmp_path, data=[["Var1", "Var2"], [1, 2]]), preview=True).attrs == {"header": True}
+
+
+def test_a_line_may_be_longer_than_the_csv_modules_limit_for_a_cell(tmp_path):
+    path = saved(tmp_path, "".join(",".join([f"{k}.5" + "0" * 1000] * 140) + "\n" for k in range(2)))
+    assert nn.readTable(path).x.tolist() == [[0.5, 1.5]] * 140
+
+
+@given(st.text('1a,\t "\n\xa0é', min_size=1, max_size=20), st.sampled_from(",\t "))
+def test_the_quick_count_of_cells_agrees_with_the_csv_module(text, delimiter):
+    assume(delimiter != " " or "\xa0" not in text)  # pandas does not part cells there either
+    if (lengths := text_files._line_lengths(text, delimiter)) is not None:
+        rows = sniffing.split_rows(io.StringIO(text), delimiter)
+        assert lengths.tolist() == [len(row) if "".join(row).strip() else 0 for row in rows]
 
 
 def test_blank_rows_among_truth_values_lose_no_sample(tmp_path):

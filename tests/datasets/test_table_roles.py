@@ -162,3 +162,10 @@ def test_day_or_month_is_asked_about_only_where_time_matters(tmp_path):
 def test_a_space_inside_cells_is_no_separator(tmp_path, label, delimiter, name):
     path = saved(tmp_path, lines([[name, "y"], *([label.format(2019 + k), k] for k in range(5))], delimiter))
     assert nn.readTable(path, preview=True)["y"].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_gap_does_not_make_an_input_of_dates_without_separators(tmp_path):
+    (tmp_path / "a.csv").write_text("Date,a,y\n20240130,1,0.5\n,4,1.5\n20240201,2,2.5\n")
+    table = nn.readTable(tmp_path / "a.csv", "y")
+    assert table.inputNames == ["a"]
+    assert table.index.equals(pd.to_datetime(["2024-01-30", None, "2024-02-01"]))

@@ -114,8 +114,8 @@ class SeriesRun(SupervisedRun):
     def find_subsets(self) -> dict[str, Subset]:
         data, subsets = self.data, super().find_subsets()
         start = int(subsets["Test"].columns.min()) if "Test" in subsets else data.samples - self.horizon
-        steps = np.arange(start := max(start, longest_delay(self.net), 1), min(start + self.horizon, data.samples))
-        if len(steps):
+        start = max(start, longest_delay(self.net), 1)
+        if len(steps := np.arange(start, min(start + self.horizon, data.samples))):
             y, naive = self._forecast(start, held(data.x)[:, steps]), held(data.t)[:, [start - 1] * len(steps)]
             subsets[FORECAST] = Subset(data, steps, data.t[:, steps], y, naive)
         return subsets
@@ -159,13 +159,14 @@ class SeriesRun(SupervisedRun):
         return pd.DataFrame(value_columns(self.scored_names, **columns), continued(data.keys, x.shape[1]))
 
     def importance(self, name: str, _: int, file: Path) -> None:
-        (data, steps, *__), net = self.subsets[name], self._open.copy()
-        names = [*self.data.inputs.row_names] * _reads_inputs(net)
-        names += [f"past {each}" for each in self.scored_names] * _feeds_back(net)
+        data, steps, net = self.subsets[name].data, self.subsets[name].columns, self._open.copy()
+        names = self.data.inputs.row_names if _reads_inputs(net) else []
+        if _feeds_back(net):
+            names += [f"past {each}" for each in self.scored_names]
         for port in net.inputs:
             port.columns = None
         steps = np.arange(steps[0] - longest_delay(net), steps[-1] + 1)
-        self.draw_importance(net, data, steps, Columns(tuple(names), ((),) * len(names)), file)
+        self.draw_importance(net, data, steps, Columns.of_numbers(names), file)
 
     def plots(self) -> dict[str, Plot]:
         history = self.data.targets.as_frame(self.data.t, self.data.keys)
@@ -190,12 +191,17 @@ class SeriesRun(SupervisedRun):
         plots = {"Response": response, "Autocorrelation": autocorrelation}
         if len(self.data.x):
             plots["Input correlation"] = input_correlation
-        first = {FORECAST: Plot(future, False, True)} if self.data.new or not self.reads_inputs else {}
+        first = (
+            {FORECAST: Plot(future, uses_subset=False, uses_target=True)}
+            if self.data.new or not self.reads_inputs
+            else {}
+        )
         return first | {name: Plot(draw, uses_target=True) for name, draw in plots.items()} | super().plots()
 
     def script_lines(self) -> list[str]:
         data, shift, reads = self.data, longest_delay(self.net), self.reads_inputs
-        series = ", ".join(["x" if reads else "{}", *(["{}", "t"] if _feeds_back(self.net) else ["t"])])
+        series = ("x" if reads else "{}") + (", {}, t" if _feeds_back(self.net) else ", t")
+        arguments, test_arguments = ("x, t", "x_test, t_test") if reads else ("t", "t_test")
         if self.is_automatic:
             stop = self._test_start
             table = f'pd.DataFrame(t.T, arrays["times"], {literal(self.scored_names)}).iloc[:{stop}]'
@@ -206,21 +212,21 @@ class SeriesRun(SupervisedRun):
             lines = [f"Xs, Xi, Ai, Ts = nn.preparets(net, {series})", *self.training_lines("Xs", "Ts", "Xi", "Ai")]
         lines += [
             f"\n{inspect.getsource(held)}\n",
-            f"def one_step({'x, ' * reads}t):",
+            f"def one_step({arguments}):",
             '    """The targets, their predictions, and the step before each."""',
             f"    model = {'nn.openloop(net)' if _feeds_back(self.net) else 'net'}",
             f"    Xs, Xi, Ai, Ts = nn.preparets(model, {series})",
             f"    before = np.pad(t, ((0, 0), (1, 0)), constant_values=np.nan)[:, {shift}:-1]",
             "    return np.array([nn.cell2mat(Ts), nn.cell2mat(model(Xs, Xi, Ai)), before])\n\n",
-            f"subsets, whole = {{}}, one_step({'x, ' * reads}t)",
+            f"subsets, whole = {{}}, one_step({arguments})",
             *(f'subsets["{name}"] = whole[..., {each[0]}:{each[-1] + 1}]' for name, each in self.split.items()),
             f'subsets["{ALL}"] = whole',
         ]
         if forecast := self.subsets.get(FORECAST):
-            inputs = ", x=held(x)[:, :start], xFuture=held(x)[:, start : start + n]" * reads
+            inputs = ", x=held(x)[:, :start], xFuture=held(x)[:, start : start + n]" if reads else ""
             lines += [
                 f"start, n = {forecast.columns[0]}, {len(forecast.columns)}",
                 f"forecast = nn.forecast(net, t[:, :start], n{inputs})",
                 f'subsets["{FORECAST}"] = t[:, start : start + n], forecast, held(t)[:, [start - 1] * n]',
             ]
-        return lines + [f'subsets["{FURTHER}"] = one_step({"x_test, " * reads}t_test)'] * bool(data.further)
+        return [*lines, f'subsets["{FURTHER}"] = one_step({test_arguments})'] if data.further else lines

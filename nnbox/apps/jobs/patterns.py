@@ -1,6 +1,8 @@
 """Recognising classes, as MATLAB's nprtool does."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,14 +89,14 @@ class PatternRun(SupervisedRun):
     def plots(self) -> dict[str, Plot]:
         labels, order = self.data.labels, self.data.order
 
-        def of_outputs(plot: Any) -> Plot:
-            return Plot(lambda name, _, file: plot(*self.subsets[name][2:4], name, classes=labels, file=file))
+        def of_outputs(plot: Callable[..., Any], name: str, _: int, file: Path) -> None:
+            plot(self.subsets[name].t, self.subsets[name].y, name, classes=labels, file=file)
 
         def misread(name: str, _: int, file: Path) -> None:
-            x, (t, y) = self.subsets[name].x, self.subsets[name][2:4]
+            x, t, y = self.subsets[name].x, self.subsets[name].t, self.subsets[name].y
             nn.plotmisread(x, t, y, classes=labels, count=18, columns=6, shape=(28, 28), order=order, file=file)
 
-        plots = {"Confusion": of_outputs(nn.plotconfusion), "ROC": of_outputs(nn.plotroc)}
+        plots = {"Confusion": Plot(partial(of_outputs, nn.plotconfusion)), "ROC": Plot(partial(of_outputs, nn.plotroc))}
         return plots | ({"Misread": Plot(misread)} if self.data.is_digits else {}) | super().plots()
 
 

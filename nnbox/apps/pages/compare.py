@@ -56,15 +56,12 @@ def _show_runs(page: Page, runs: list[Run]) -> None:
         if run.is_removed:  # its row stays, so that a second click finds no other bin under the pointer
             undo = partial(small_button, "Undo", partial(page.change, page.bench.set_removed, run, False))
             return [run.name, "Removed", undo, *[""] * (len(header) - 3)]
+        functions = [", ".join(each.transferFcn for each in net.layers), net.trainFcn or "-"]
         return [
             run.name,
             run.data.name,
             run.structure,
-            *(
-                ["-"] * 2
-                if run.is_automatic
-                else [", ".join(each.transferFcn for each in net.layers), net.trainFcn or "-"]
-            ),
+            *(["-"] * 2 if run.is_automatic else functions),
             "-" if run.given else str(run.seed),
             f"{net.numWeightElements:,}",
             *([f"{tr.num_epochs:,}", f"{tr.time[-1]:.1f} s"] if tr else ["-"] * 2),

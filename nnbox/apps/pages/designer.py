@@ -65,9 +65,8 @@ def show(page: Page) -> None:
                 toggle(list(setup.job.modes), setup.mode, partial(switch, setup, "mode"))
             if is_own:
                 ways = {False: "Ticks", True: "Equations"}
-                toggle(ways, setup.design.uses_equations, partial(switch, setup.design, "uses_equations")).classes(
-                    "end"
-                )
+                choose = partial(switch, setup.design, "uses_equations")
+                toggle(ways, setup.design.uses_equations, choose).classes("end")
         if is_own:
             _Editor(page, update)
         elif setup.mode != AUTOMATIC:

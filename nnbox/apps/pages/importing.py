@@ -110,9 +110,8 @@ class _Dialog:
             if data:
                 preview(self._page, data, 4 if data.is_digits else 6, "Samples that come out")
             elif isinstance(upload, TableUpload) and len(upload.frame):
-                first_and_last(
-                    upload.frame.rename_axis("row").reset_index(allow_duplicates=True), 6, "Rows of the file"
-                )
+                rows = upload.frame.rename_axis("row").reset_index(allow_duplicates=True)
+                first_and_last(rows, 6, "Rows of the file")
 
     def _show_parts(self) -> None:
         upload, parts = self._upload, self._upload.parts

@@ -14,7 +14,9 @@ _MOST_TARGETS = 12
 
 
 def figure(value: float) -> str:
-    return "none" if math.isnan(value) else f"{value:,.0f}" if value % 1 == 0 < value < 1e9 else format(value, DIGITS)
+    if math.isnan(value):
+        return "none"
+    return f"{value:,.0f}" if 0 < value < 1e9 and value % 1 == 0 else format(value, DIGITS)
 
 
 def figures(frame: pd.DataFrame, name: str, corner: str = "") -> None:

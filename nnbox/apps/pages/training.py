@@ -114,9 +114,8 @@ def _status(training: Training | None, is_busy: bool) -> str:
     if run.is_automatic and is_busy:
         return f"{run.title} has trained {training.progress[0]:,} of {training.progress[1]:,} networks…"
     if run.is_automatic:
-        return (
-            f"{run.title}: the search {'was stopped, with the best so far' if run.report.wasCutShort else 'is done'}."
-        )
+        outcome = "was stopped, with the best so far" if run.report.wasCutShort else "is done"
+        return f"{run.title}: the search {outcome}."
     if not is_busy:
         return f"{run.title}: {tr.stop} Kept epoch {tr.best_epoch:,} of {tr.num_epochs:,}, in {tr.time[-1]:.1f} s."
     if training.should_stop:

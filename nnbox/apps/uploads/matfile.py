@@ -166,7 +166,7 @@ class MatUpload(Upload):
             t, classes = _stacked(targets, self.names.t, code) if targets else none, None
         data = self._data(x, t, code, classes=classes)
         if 1 < len(inputs) == len(x):
-            data.columns = Columns(tuple(each.name for each in inputs), ((),) * len(x))
+            data.columns = Columns.of_numbers(each.name for each in inputs)
         if len(targets) == len(t) or classes:
             data.target_names = [each.name for each in targets]
         return data
@@ -213,13 +213,13 @@ def _within(name: str, value: Any, code: str) -> Iterator[_Variable]:
         for key in value:
             yield from _within(f"{name}.{key}", value[key], f"{code}[{literal(key)}]")
     elif isinstance(value, pd.Series) and value.dtype.kind in "biuf":
-        column = value.to_numpy(float)[None]
-        yield _Variable(name, dims((len(value), 1)), column, f"{code}.to_numpy(float)[None]", True, False, True)
+        row, code = value.to_numpy(float)[None], f"{code}.to_numpy(float)[None]"
+        yield _Variable(name, dims((len(value), 1)), row, code, has_direction=True, is_table_column=True)
     elif isinstance(value, pd.Series | pd.Categorical | list | nn.Cell) and len(items := list(value)) > 1:
         if all(isinstance(item, str) for item in items):
-            labels = np.array([items])
+            labels, code = np.array([items]), f"np.array([list({code})])"
             about, is_column = f"{len(items):,} texts", isinstance(value, pd.Series)
-            yield _Variable(name, about, labels, f"np.array([list({code})])", True, False, is_column)
+            yield _Variable(name, about, labels, code, has_direction=True, is_table_column=is_column)
         elif isinstance(value, nn.Cell) and _is_sequence(value, items):
             about = f"{value.shape[1]:,} time steps"
             yield _Variable(name, about, nn.cell2mat(value), f"nn.cell2mat({code})", has_direction=True)

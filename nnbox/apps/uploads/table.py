@@ -1,7 +1,6 @@
 """A table with a row for each sample: CSV, TSV, text or a workbook."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,10 @@ from nnbox.apps.jobs import PATTERNS
 from nnbox.apps.recipes import written_call
 from nnbox.apps.uploads.base import IDENTIFIER, INPUT, LABEL, LEFT_OUT, TARGET, TIME, Part, Upload
 from nnbox.base.errors import NNBoxError
-from nnbox.data.dates import TIME_NAME
 from nnbox.data.roles import CLASS_NAMES, counts_rows, kind_of
+from nnbox.data.series import numeric_time
 from nnbox.data.table_column import WIDE, Column
-from nnbox.datasets.sniffing import HEAD, find_delimiter
-from nnbox.datasets.unpacking import unpacked
-from nnbox.datasets.workbooks import sheet_names
+from nnbox.datasets.workbooks import WORKBOOK_SUFFIXES, sheet_names
 
 # The options of readTable that settle a file's layout.
 LAYOUT = ("sheet", "header", "delimiter", "decimal", "encoding", "skipRows", "skipFooter", "rowNames")
@@ -33,18 +30,19 @@ class TableUpload(Upload):
 
     sheets: Sequence[str] = ()
     frame = pd.DataFrame()
-    found: dict[str, Any] = {}  # noqa: RUF012
+    found: dict[Hashable, Any] = {}  # noqa: RUF012
     _frame_layout: dict[str, Any] | None = None
 
     @property
     def is_workbook(self) -> bool:
-        return self.paths[0].suffix.lower() in (".xlsx", ".xlsm")
+        return self.paths[0].suffix.lower() in WORKBOOK_SUFFIXES
 
     @property
     def possible_roles(self) -> list[str]:
         if not self.job.has_targets:
             return [INPUT, IDENTIFIER, LABEL, LEFT_OUT]
-        return [INPUT, *[TARGET] * self.has_targets, TIME if self.job.is_series else IDENTIFIER, LEFT_OUT]
+        key = TIME if self.job.is_series else IDENTIFIER
+        return [INPUT, TARGET, key, LEFT_OUT] if self.has_targets else [INPUT, key, LEFT_OUT]
 
     @property
     def _layout(self) -> dict[str, Any]:
@@ -57,17 +55,14 @@ class TableUpload(Upload):
         if layout != self._frame_layout:
             self.frame, self._frame_layout = pd.DataFrame(), None
             self.frame, self._frame_layout = nn.readTable(path, preview=True, **_NO_FOOTER | layout), layout
-            self.found = {"header": "Var1" not in self.frame or f"Var{self.frame.shape[1]}" not in self.frame}
-            with suppress(NNBoxError), unpacked(path) as file:
-                lines = file.read(10**6).decode(layout.get("encoding", "utf-8-sig"), "replace").splitlines()
-                if not self.is_workbook:
-                    self.found["delimiter"] = find_delimiter(lines[layout.get("skipRows", 0) :][:HEAD], "")
+            self.found, self.frame.attrs = self.frame.attrs, {}  # which pandas would copy to every column
+            self._columns = [Column(cells, str(name)) for name, cells in self.frame.items()]
         self._guess_roles()
         self._check_roles("column")
         return self._load()
 
     def _column(self, part: Part) -> Column:
-        return Column(self.frame.iloc[:, part.key[1]], part.name)
+        return self._columns[part.key[1]]
 
     def _wanted(self, role: str) -> list[str]:
         """The training data's columns of this role, where both tables have names to match."""
@@ -77,12 +72,15 @@ class TableUpload(Upload):
 
     def _guess_roles(self) -> None:
         wanted = {name.casefold(): role for role in (INPUT, TARGET) for name in self._wanted(role)}
-        for position, (name, cells) in enumerate(self.frame.items()):
-            role, remark = self._likely_role(Column(cells, str(name)))
-            if str(name).casefold() in wanted or (role == INPUT and wanted):
-                role, remark = wanted.get(str(name).casefold(), LEFT_OUT), ""
-            key, about = (self.choices.get("sheet"), position), ", ".join(map(shown, cells.head(4)))
-            self.parts.append(Part(key, str(name), about, role if role in self.possible_roles else LEFT_OUT, remark))
+        times = numeric_time(self._columns) if self.job.is_series else []
+        if len(times) == 1 and not times[0].cells.is_unique:  # such as the year of each quarter
+            times = []
+        for position, column in enumerate(self._columns):
+            role, remark = self._likely_role(column, is_time=any(column is each for each in times))
+            if column.name.casefold() in wanted or (role == INPUT and wanted):
+                role, remark = wanted.get(column.name.casefold(), LEFT_OUT), ""
+            key, about = (self.choices.get("sheet"), position), ", ".join(map(shown, column.cells.iloc[:4]))
+            self.parts.append(Part(key, column.name, about, role if role in self.possible_roles else LEFT_OUT, remark))
         self._apply_roles()
         free = [part for part in self.parts if part.key not in self.roles]
         if self.has_targets and not self._with_role(TARGET) and not self._wanted(TARGET):
@@ -93,23 +91,19 @@ class TableUpload(Upload):
                 if part.role == IDENTIFIER and self._column(part).cells.dtype.kind in "iuf":
                     part.role = INPUT
 
-    def _likely_role(self, column: Column) -> tuple[str, str]:
+    def _likely_role(self, column: Column, is_time: bool) -> tuple[str, str]:
         """A role other than Target, with the reason where that is Leave out."""
         cells, name, kind = column.cells, column.name.lower(), kind_of(column)
         if cells.isna().all():
             return LEFT_OUT, "Empty"
-        if self.job.is_series:
-            is_ordered = cells.is_unique and (cells.is_monotonic_increasing or cells.is_monotonic_decreasing)
-            is_calendar = {name, "year", "month"} == {"year", "month"} & {str(each).lower() for each in self.frame}
-            is_counted = kind == "numbers" and ((TIME_NAME.fullmatch(column.name) and is_ordered) or is_calendar)
-            if (kind == "dates" or is_counted) and self.frame.shape[1] > 1:
-                return TIME, ""
+        if self.job.is_series and (is_time or kind == "dates") and self.frame.shape[1] > 1:
+            return TIME, ""
         if kind in ("dates", "identifier") or (counts_rows(column) and self.frame.shape[1] > 1):
             return IDENTIFIER if cells.count() > len(cells) / 2 else LEFT_OUT, ""
         if not self.job.has_targets and (kind == "text" or name in CLASS_NAMES):
             return LABEL, ""
         # A blank pixel stays, and a few test samples may well agree.
-        if self.frame.shape[1] <= WIDE and not self.like and len(cells) > 1 == cells.nunique(dropna=False):
+        if self.frame.shape[1] <= WIDE and not self.like and len(cells) > 1 and cells.nunique(dropna=False) == 1:
             return LEFT_OUT, "Never changes"
         return (LEFT_OUT, "Text with gaps") if kind == "text" and cells.isna().mean() > 0.1 else (INPUT, "")
 
@@ -184,11 +178,9 @@ class TableUpload(Upload):
 
     def _with_rows(self, data: Data, index: pd.Index) -> Data:
         """The data with the columns that the network does not see."""
-        keys = [
-            pd.Index(self._column(part).cells, name=part.name)
-            for part in self._with_role(TIME if self.job.is_series else IDENTIFIER)
-        ]
-        rows = self.frame.copy().rename_axis("row in file")
+        parts = self._with_role(TIME if self.job.is_series else IDENTIFIER)
+        keys = [pd.Index(self._column(part).cells, name=part.name) for part in parts]
+        rows = self.frame.rename_axis("row in file")
         if index.names[0] is None and not isinstance(index, pd.RangeIndex):  # row names, as R and pandas write them
             rows.insert(0, "row name", index.get_level_values(0), allow_duplicates=True)
             if not keys and (index.dtype.kind != "i" or not self.job.is_series):
