@@ -180,7 +180,7 @@ class TableUpload(Upload):
         """The data with the columns that the network does not see."""
         parts = self._with_role(TIME if self.job.is_series else IDENTIFIER)
         keys = [pd.Index(self._column(part).cells, name=part.name) for part in parts]
-        rows = self.frame.rename_axis("row in file")
+        rows = self.frame.copy().rename_axis("row in file")  # copying joins the columns, or pandas warns
         if index.names[0] is None and not isinstance(index, pd.RangeIndex):  # row names, as R and pandas write them
             rows.insert(0, "row name", index.get_level_values(0), allow_duplicates=True)
             if not keys and (index.dtype.kind != "i" or not self.job.is_series):
