@@ -23,7 +23,7 @@ from nnbox.data.cells import Cell, SameForm, locate
 from nnbox.data.columns import flat, on_signal, row_ranges
 from nnbox.data.signals import read
 from nnbox.data.slicing import gettimesteps
-from nnbox.data.tables import matrix_of
+from nnbox.data.tables import Columns, Table, is_table, matrix_of
 from nnbox.functions.division import DIVISION, Division
 from nnbox.functions.initial import INIT, MatrixInfo
 from nnbox.functions.learning import LEARN, RuleInputs
@@ -197,7 +197,22 @@ def _through(settings: Any, name: str, direction: str, data: Any) -> Any:
         raise NNBoxError(f'{name}("{direction}", data, settings) needs the settings from `y, settings = nn.{name}(x)`.')
     settings = Struct(settings)
     rows = int(settings.xrows if direction == "apply" else settings.yrows)
-    return on_rows(getattr(Pipeline([settings]), direction), data, rows)
+    formula = getattr(Pipeline([settings]), direction)
+    if (frame := _frame_in(data)) is None:
+        return on_rows(formula, data, rows)
+    xnames = settings.get("xnames")  # where it was fitted on a table
+    keeps_columns = name in ("mapminmax", "mapstd")
+    given_names = xnames if xnames and (keeps_columns or direction == "apply") else list(map(str, frame.columns))
+    y = on_rows(formula, Columns.of_numbers(given_names).encode(frame), rows)
+    result_names = given_names if keeps_columns else xnames if direction == "reverse" else None
+    return Columns.of_numbers(result_names or [f"Var{k + 1}" for k in range(len(y))]).as_frame(y, frame.index)
+
+
+def _frame_in(data: Any) -> Any:
+    """A table's inputs as a DataFrame, or None for other data. A Series is one row of values either way."""
+    if isinstance(data, Table):
+        return data.inputs.as_frame(data.x, data.index)
+    return data if is_table(data) and data.ndim == 2 else None
 
 
 def _processing(name: str) -> ProcessingCallable:
@@ -205,14 +220,17 @@ def _processing(name: str) -> ProcessingCallable:
     def process(x: Any, *values: Any, **named: Any) -> Any:
         """`y, settings = {name}(x, ...)` fits and applies it, row by row. Parameters: {parameters}.
         `{name}("apply", x, settings)` repeats that on other data, and `{name}("reverse", y, settings)` undoes it.
+        A table is processed column by column, and gives a DataFrame.
 
         >>> y, settings = nn.{name}([[1, 2, 4], [3, 2, 2]])
         >>> nn.{name}("reverse", y, settings)[0].round(9)
         array([1., 2., 4.])
         """
         if not isinstance(x, str):
-            signals = read(x, "x", [0])
+            columns = None if (frame := _frame_in(x)) is None else Columns.of_numbers(map(str, frame.columns))
+            signals = read(columns.encode(frame) if columns else x, "x", [0])
             settings = PROCESSING[name].run(flat(signals.arrays[0]), **_parameters(PROCESSING, name, values, named))
+            settings = Struct(settings, xnames=list(columns.names)) if columns else settings
             return Processed(_through(settings, name, "apply", x), settings)
         if x not in ("apply", "reverse") or len(values) != 2 or named:
             raise NNBoxError(f'Call {name}(x), {name}("apply", x, settings) or {name}("reverse", y, settings).')

@@ -248,3 +248,15 @@ def test_c_code_is_called_by_the_columns_names(tmp_path):
         ["gcc", "-std=c99", "-Wall", "-Werror", "main.c", "mix.c", "-lm", "-omain"], cwd=tmp_path, check=True
     )
     assert float(subprocess.check_output([tmp_path / "main"])) == pytest.approx(net(frame).iloc[0, 0])
+
+
+def test_processing_functions_take_a_tables_rows_as_samples():
+    frame = pd.DataFrame({"kg": [1.0, 2, 5], "cm": [30.0, 10, 20]}, list("abc"))
+    scaled, settings = nn.mapminmax(frame)
+    pd.testing.assert_frame_equal(scaled, pd.DataFrame({"kg": [-1, -0.5, 1], "cm": [1.0, -1, 0]}, frame.index))
+    pd.testing.assert_frame_equal(nn.mapminmax(nn.readTable(frame))[0], scaled)
+    pd.testing.assert_frame_equal(nn.mapminmax("apply", frame[["cm", "kg"]], settings), scaled)
+    pd.testing.assert_frame_equal(nn.mapminmax("reverse", scaled[["cm", "kg"]], settings), frame)
+    components, settings = nn.processpca(frame)
+    assert list(components) == ["Var1", "Var2"]
+    pd.testing.assert_frame_equal(nn.processpca("reverse", components, settings), frame)
