@@ -13,6 +13,7 @@ from .api.callables import (
     divideint as divideint,
     dividerand as dividerand,
     dividetrain as dividetrain,
+    fillunknowns as fillunknowns,
     fixunknowns as fixunknowns,
     initcon as initcon,
     initglorot as initglorot,

@@ -13,11 +13,12 @@ from nnbox.model.properties import NetworkProperties, kept_errors, set_kept_erro
 from nnbox.model.simulation import layer_signals
 from nnbox.model.structure import outputs_of, ports_of, weights_and_biases, weights_of
 
+_MOST_ORIGINS = 60  # of held-out forecasts in one stretch of a series
 _MOST_SCORES = 2000  # of forecasts, that are kept for each output
 
 
 def _digest(net: NetworkProperties) -> str:
-    """It changes with any weight, delay, function or scaling."""
+    """It changes with any weight, transfer function or range. Files hold it, so its recipe must stay."""
     digest = hashlib.sha256()
     for part in weights_and_biases(net):
         digest.update(np.ascontiguousarray(part.values, "<f8").tobytes() + part.layer.transferFcn.encode())
@@ -76,6 +77,11 @@ def half_widths(net: NetworkProperties, x: Array, level: float = 0.9) -> Array |
     return conformal_quantile(errors["scores"], level) * _spread(net, x, errors["shares"], errors["floor"])
 
 
+def some_origins(steps: Array) -> Array:
+    """Those of the steps at which held-out forecasts begin: evenly spread, and not too many."""
+    return steps[:: math.ceil(len(steps) / _MOST_ORIGINS)]
+
+
 def forecast_errors(errors: Array, steps: int) -> dict[str, Array]:
     """What a band needs of the errors (rows x steps ahead x origins) of forecasts within so many held-out steps."""
     from scipy.optimize import isotonic_regression
@@ -85,7 +91,7 @@ def forecast_errors(errors: Array, steps: int) -> dict[str, Array]:
     rising = [isotonic_regression(row, weights=count + 1e-9).x for row, count in zip(squares, counts, strict=True)]
     deviations = np.sqrt(np.maximum(rising, 1e-300))
     scores = (abs(errors) / deviations[:, :, None]).reshape(len(errors), -1)
-    scores = np.sort(scores)[:, :: -(-scores.shape[1] // _MOST_SCORES)]
+    scores = np.sort(scores)[:, :: math.ceil(scores.shape[1] / _MOST_SCORES)]
     # Errors that keep growing with the horizon are shared by neighbouring forecasts, so fewer of them are independent.
     independent = steps * np.square(deviations[:, :1] / deviations).clip(1 / np.arange(1, errors.shape[1] + 1), 1)
     return {"deviations": deviations, "scores": scores, "independent": independent}

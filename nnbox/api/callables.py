@@ -447,7 +447,8 @@ globals().update({function.name: _trainer(function.name) for function in TRAINER
 # Editors know only the names that are written out.
 # Generated from here on: run docs/scripts/declarations.py.
 if TYPE_CHECKING:
-    fixunknowns = lvqoutputs = mapminmax = mapstd = processpca = removeconstantrows = removerows = _processing("")
+    fillunknowns = fixunknowns = lvqoutputs = mapminmax = mapstd = processpca = removeconstantrows = _processing("")
+    removerows = _processing("")
     trainadam = trainb = trainbfg = trainbr = trainbu = trainbuwb = trainc = traincgb = traincgf = _trainer("")
     traincgp = traingd = traingda = traingdm = traingdx = trainlm = trainoss = trainr = trainrp = trainru = _trainer("")
     trains = trainscg = trainsgd = _trainer("")

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
-from nnbox.analysis.intervals import forecast_errors, forecast_half_widths, kept
+from nnbox.analysis.intervals import forecast_errors, forecast_half_widths, kept, some_origins
 from nnbox.api.network import Network
 from nnbox.api.series import (
+    cut,
     extent_of,
     has_data,
     in_order_of_time,
-    layer_states,
+    layer_history,
     marked,
     series_of,
     signals_of,
@@ -19,7 +20,6 @@ from nnbox.api.series import (
 from nnbox.api.verbs import copy_of
 from nnbox.base.arguments import Array, omitted, whole
 from nnbox.base.errors import NNBoxError, counted, warn
-from nnbox.data.cells import Cell
 from nnbox.data.columns import interpolated
 from nnbox.data.tables import Table, describe, is_table
 from nnbox.model.feedback import shift_delays
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Steps: TypeAlias = "Array | pd.Series | pd.DataFrame"
-_MOST_ORIGINS = 60
 
 
 class Forecast(NamedTuple):
@@ -100,13 +99,15 @@ def forecast(
     future = series_of(xFuture, "xFuture", ports)
     n = _steps_to_forecast(net, n, future)
     history = signals_of(net, x, None, t if fed_back_outputs(net) else None)
-    y, skipped = _run(net, history, future, n)
+    length = extent_of(net, history)[0]
+    (y,) = _forecasts(net, history, future, n, [length])
     if not np.isfinite(y).all():
         first = np.argmin(np.isfinite(y).all(axis=(0, 2)))
         warn(f"The forecast is not finite from step {first} on: the history or inputs hold NaN, or the loop blows up.")
     past = t if is_table(t) else x
     if level is None and heldOut is None:
         return _in_form(net, y, past, t, xFuture)
+    skipped = length - _end_of_targets(net, history, length)
     if level is not None and heldOut is not None:
         errors = _errors_at_end(net, history, t, whole(heldOut, "heldOut", low=1), n + skipped)
     if level is None or not errors:
@@ -146,20 +147,30 @@ def _steps_to_forecast(net: Network, n: int | None, future: list[Array]) -> int:
     return n
 
 
-def _run(net: Network, history: dict[Port, Array], future: list[Array], n: int) -> tuple[Array, int]:
-    """The outputs as (rows, n, series), and how many steps with no target at the history's end were run first."""
-    (length, samples), ports = extent_of(net, history), inputs_of(net)
-    signals = history | {port: np.hstack([history[port], later]) for port, later in zip(ports, future, strict=False)}
-    signals = {
-        port: each if "fixunknowns" in port.processFcns else interpolated(each) for port, each in signals.items()
-    }
-    rows = [row for output in outputs_of(net) for row in signals.get(output, ()) if not np.isnan(row).all()]
+def _bridged(port: Port, signal: Array) -> Array:
+    return signal if "fixunknowns" in port.processFcns else interpolated(signal)
+
+
+def _end_of_targets(net: Network, history: dict[Port, Array], origin: int) -> int:
+    """The step at which a forecast really begins, as a gap just before its origin must be forecast too."""
+    targets = [_bridged(output, history[output][:, :origin]) for output in outputs_of(net) if output in history]
+    rows = [row for target in targets for row in target if not np.isnan(row).all()]
     complete = np.flatnonzero(~np.isnan(rows).any(axis=(0, 2)) if rows else [])
-    end = max(complete[-1] + 1, net.numInputDelays, net.numLayerDelays) if len(complete) else length
-    X = Cell.from_signals([steps_of(signals[port], end, length + n) for port in ports], length + n - end)
-    Xi = Cell.from_signals([signals[port][:, end - net.numInputDelays : end] for port in ports], net.numInputDelays)
-    Ai = layer_states(net, {port: each[:, :end] for port, each in signals.items()}, end, samples)
-    return np.vstack(net(X, Xi, Ai).signals())[:, length - end :], length - end
+    return max(complete[-1] + 1, net.numInputDelays, net.numLayerDelays) if len(complete) else origin
+
+
+def _forecasts(net: Network, history: dict[Port, Array], future: list[Array], n: int, origins: Any) -> list[Array]:
+    """From each origin, the next n outputs as (rows, n, series). No target from that step on is read."""
+    ports, ends = inputs_of(net), [_end_of_targets(net, history, origin) for origin in origins]
+    signals = history | {port: np.hstack([history[port], later]) for port, later in zip(ports, future, strict=False)}
+    signals = {port: _bridged(port, signal) for port, signal in signals.items()}
+    known = {port: signal[:, : max(ends)] for port, signal in signals.items()}
+    inputs, layers = [signals[port] for port in ports], layer_history(net, known, max(ends), extent_of(net, history)[1])
+    found = []
+    for origin, end in zip(origins, ends, strict=True):
+        Xi, Ai = cut(inputs, end - net.numInputDelays, end), cut(layers, end - net.numLayerDelays, end)
+        found.append(np.vstack(net(cut(inputs, end, origin + n), Xi, Ai).signals())[:, origin - end :])
+    return found
 
 
 def _errors_at_end(net: Network, history: dict[Port, Array], t: Any, count: int, n: int) -> dict[str, Array]:
@@ -167,12 +178,9 @@ def _errors_at_end(net: Network, history: dict[Port, Array], t: Any, count: int,
     length, targets = extent_of(net, history)[0], series_of(t, "t", outputs_of(net))
     if not targets or count > length - max(net.numInputDelays, net.numLayerDelays, 1):
         raise NNBoxError(f"heldOut={count} needs the targets of those steps, and of enough before to fill the delays.")
-    errors, ahead = [], min(n, (count + 1) // 2)
-    for start in range(length - count, length, -(-count // _MOST_ORIGINS)):
-        future = [history[port][:, start:] for port in inputs_of(net)]
-        y, _ = _run(net, {port: each[:, :start] for port, each in history.items()}, future, ahead)
-        errors.append(steps_of(np.vstack(targets), start, start + ahead) - y)
-    return forecast_errors(np.concatenate(errors, axis=2), count)
+    origins, ahead = some_origins(np.arange(length - count, length)), min(n, (count + 1) // 2)
+    wanted = np.dstack([steps_of(np.vstack(targets), origin, origin + ahead) for origin in origins])
+    return forecast_errors(wanted - np.dstack(_forecasts(net, history, [], ahead, origins)), count)
 
 
 def _in_form(net: Network, y: Array, past: Any, t: Any, xFuture: Any) -> Steps:

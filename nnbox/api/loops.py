@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnbox.api.network import Network
+from nnbox.api.series import steps_of
 from nnbox.api.verbs import NotANetwork, copy_of
 from nnbox.base.arguments import Array, given, omitted, whole
 from nnbox.base.errors import NNBoxError, warn
@@ -37,9 +38,7 @@ class Converted(NotANetwork, _Converted):
 
 def _recent(signal: Array, steps: int, skip: int = 0) -> Array:
     """`steps` steps of a signal that end `skip` before its end. Zeros stand for older ones, which no delay reads."""
-    kept = signal[:, : max(signal.shape[1] - skip, 0)]
-    padded = np.pad(kept, [(0, 0), (steps, 0), (0, 0)]).astype(float)
-    return padded[:, padded.shape[1] - steps :]
+    return steps_of(signal, signal.shape[1] - skip - steps, signal.shape[1] - skip, before=0)
 
 
 def _known_states(net: Network, Xf: Any, Af: Any) -> tuple[dict[Input, Array], list[Array]]:
@@ -123,11 +122,8 @@ def openloop(net: Network, Xf: Any = None, Af: Any = None) -> Any:
         output.feedbackMode = "open"
         net.name = net.name.removesuffix(CLOSED_NAME)
         if states:
-            # After adddelay, the newest targets have not been computed yet, and the closed loop cannot tell them.
-            ahead = np.pad(
-                states[1][output.index], [(0, 0), (0, max(-output.feedbackDelay, 0)), (0, 0)], constant_values=np.nan
-            )
-            a = _recent(ahead, net.numInputDelays, max(output.feedbackDelay, 0))
+            # After adddelay, the closed loop has not computed the newest targets yet, so they are NaN.
+            a = _recent(states[1][output.index], net.numInputDelays, output.feedbackDelay)
             states[0][_feedback_input(net, output)] = on_signal(output.pipeline.reverse, a)
     return _with_states(net, *states) if states else net
 

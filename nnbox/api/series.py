@@ -14,7 +14,7 @@ from nnbox.data.columns import on_signal
 from nnbox.data.signals import TIME_IN_ROWS, read
 from nnbox.data.tables import Table, is_table, paired
 from nnbox.model.configuration import future_pipeline
-from nnbox.model.history import states_after
+from nnbox.model.history import activations_over
 from nnbox.model.loops import delayed_outputs, fed_back_outputs
 from nnbox.model.properties import network_of
 from nnbox.model.structure import inputs_of, outputs_of, ports_of
@@ -46,19 +46,26 @@ def series_of(data: Any, name: str, ports: Sequence[Port]) -> list[Array]:
     """One array (size, steps, samples) for each port. A plain matrix is one series, with a column for each step."""
     if omitted(data) or not ports:
         return []
-    signals = read(side_for(ports, data).data, name, [port.size for port in ports])
-    return signals.arrays if signals.form == "cell" else [array.transpose(0, 2, 1) for array in signals.arrays]
+    return read(side_for(ports, data).data, name, [port.size for port in ports]).as_series()
 
 
 def has_data(data: Any) -> bool:
     return not omitted(data) and 0 not in getattr(data, "shape", ())
 
 
-def steps_of(signal: Array, start: int, stop: int) -> Array:
-    """Steps of a signal, with NaN for those past its ends."""
-    before, after = max(-start, 0), max(stop - signal.shape[1], 0)
-    padded = np.pad(np.asarray(signal, float), [(0, 0), (before, after), (0, 0)], constant_values=np.nan)
-    return padded[:, start + before : stop + before]
+def steps_of(signal: Array, start: int, stop: int, before: float = np.nan) -> Array:
+    """A copy of some steps of a signal, with `before` for those before its start and NaN for those past its end."""
+    steps = np.arange(start, stop)
+    found = np.full((len(signal), len(steps), signal.shape[2]), np.nan)
+    found[:, steps < 0] = before
+    inside = signal[:, max(start, 0) : max(stop, 0)]
+    found[:, max(-start, 0) :][:, : inside.shape[1]] = inside
+    return found
+
+
+def cut(signals: Sequence[Array], start: int, stop: int) -> Cell:
+    """The same steps of several signals."""
+    return Cell.from_signals([steps_of(signal, start, stop) for signal in signals], stop - start)
 
 
 def marked(net: Network) -> list[Output]:
@@ -157,25 +164,20 @@ def preparets(net: Network, Xnf: Any = None, Tnf: Any = None, Tf: Any = None, EW
     (length, samples), shift = extent_of(net, signals), max(net.numInputDelays, net.numLayerDelays)
     inputs = [signals[port.fed_back_output or port] for port in net.inputs]
     outputs = [output for output in outputs_of(net) if output in signals]
-    Ai = layer_states(net, signals, shift, samples)
+    layers = layer_history(net, signals, shift, samples)
     if not fed_back_outputs(net):  # a gap in the first inputs must not spoil a hidden loop for good
-        Ai = Cell.from_signals([np.nan_to_num(row) for row in Ai.signals()], net.numLayerDelays)
-    result = Prepared(
-        Cell.from_signals([steps_of(x, shift, length) for x in inputs], length - shift),
-        Cell.from_signals([steps_of(x, shift - net.numInputDelays, shift) for x in inputs], net.numInputDelays),
-        Ai,
-        Cell.from_signals(
-            [steps_of(signals[o], shift + o.feedbackDelay, length + o.feedbackDelay) for o in outputs], length - shift
-        ),
-    )
+        layers = list(map(np.nan_to_num, layers))
+    Xi, Ai = cut(inputs, shift - net.numInputDelays, shift), cut(layers, shift - net.numLayerDelays, shift)
+    targets = [steps_of(signals[each], shift + each.feedbackDelay, length + each.feedbackDelay) for each in outputs]
+    result = Prepared(cut(inputs, shift, length), Xi, Ai, Cell.from_signals(targets, length - shift))
     lead = outputs_of(net)[0].feedbackDelay if outputs_of(net) else 0
     result.shift, result.steps = shift, np.arange(shift, length) + lead
     result.EWs = _cut_weights(EW, length, shift, lead)
     return result
 
 
-def layer_states(net: Network, signals: dict[Port, Array], steps: int, samples: int) -> Cell:
-    """The layers' states after the first steps of the signals."""
+def layer_history(net: Network, signals: dict[Port, Array], steps: int, samples: int) -> list[Array]:
+    """Each layer's activations over the first steps of the signals, as far as a delay reads them."""
     known = {}
     for output in filter(signals.__contains__, delayed_outputs(net)):
         end, pipeline = steps + output.feedbackDelay, output.pipeline
@@ -186,14 +188,13 @@ def layer_states(net: Network, signals: dict[Port, Array], steps: int, samples: 
             pipeline = future_pipeline(net, output, later)
         known[output.index] = on_signal(pipeline.apply, past)
     inputs = [signals[port.fed_back_output or port][:, :steps] for port in inputs_of(net)]
-    return states_after(net, inputs, known, steps, samples)
+    return activations_over(net, inputs, known, steps, samples)
 
 
 def _cut_weights(EW: Any, length: int, shift: int, lead: int) -> Any:
     if omitted(EW):
         return None
-    weights = read(EW, "EW")
-    arrays = weights.arrays if weights.form == "cell" else [array.transpose(0, 2, 1) for array in weights.arrays]
+    arrays = read(EW, "EW").as_series()
     if arrays[0].shape[1] == 1:
         return Cell.from_signals(arrays)
     if arrays[0].shape[1] != length:

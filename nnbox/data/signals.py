@@ -34,6 +34,10 @@ class Signals(NamedTuple):
             return [array[:, 0] for array in arrays]
         return arrays[0][:, 0] if len(arrays) == 1 else np.vstack([array[:, 0] for array in arrays])
 
+    def as_series(self) -> list[Array]:
+        """The arrays, where the columns of a plain matrix are the time steps of one series."""
+        return self.arrays if self.form == "cell" else [array.transpose(0, 2, 1) for array in self.arrays]
+
     def stacked(self) -> Array:
         """One float64 matrix: signals stacked by rows, time steps side by side."""
         joined = self.arrays[0] if len(self.arrays) == 1 else np.concatenate(self.arrays)

@@ -299,6 +299,16 @@ def fixunknowns(x: Array) -> Struct:
     return Struct(rows, unknown=unknown, known=known, xmeans=_known_mean(x) if len(unknown) else np.zeros((len(x), 1)))
 
 
+@processing(
+    formulas=lambda s: Formulas(lambda x: np.where(np.isnan(x), s.xmeans, x), lambda y: y, lambda d: d),
+    check=lambda s: s.yrows == s.xrows and _have_shape(s, (s.xrows, 1), "xmeans"),
+    fills_unknowns=True,
+)
+def fillunknowns(x: Array) -> Struct:
+    """Replace NaN by the row's mean, with no flag, and also in a row that had none when fitted. For inputs."""
+    return Struct(name="fillunknowns", xrows=len(x), yrows=len(x), no_change=False, xmeans=_known_mean(x))
+
+
 def _rotating(settings: Struct) -> Formulas:
     forwards, backwards = settings.transform, settings.inverseTransform
     return Formulas(lambda x: forwards @ x, lambda y: backwards @ y, lambda d: backwards.T @ d)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from nnbox.base.arguments import Array
-from nnbox.data.cells import Cell
 from nnbox.engine.blocks import Source, Window
 from nnbox.engine.forward import forward
 from nnbox.engine.plan import Link, Plan, Tap, make_plan
@@ -19,23 +18,22 @@ from nnbox.model.properties import NetworkProperties
 from nnbox.model.structure import inputs_of, layers_of
 
 
-def states_after(
+def activations_over(
     net: NetworkProperties, inputs: Sequence[Array], known: Mapping[int, Array], steps: int, samples: int
-) -> Cell:
-    """`Ai` after a history, which is at least as long as the layer delays. Signals are (size, steps, samples).
+) -> list[Array]:
+    """Each layer's activations over a history, whose last steps are `Ai`. Signals are (size, steps, samples).
 
     The layers in `known` had those activations, and the others are run. What no delay reads is left at zero, and so
     is what cannot be run, because a size is still 0.
     """
-    delay, wanted = net.numLayerDelays, delayed_layers(net)
-    found = dict(known)
+    wanted, found = delayed_layers(net), dict(known)
     can_run = all(port.size for port in inputs_of(net)) and all(layer.size for layer in layers_of(net))
     if wanted - known.keys() and can_run:
         found = _run(net, inputs, known, steps, samples)
-    rows = [np.zeros((layer.size, delay, samples)) for layer in layers_of(net)]
+    rows = [np.zeros((layer.size, steps, samples)) for layer in layers_of(net)]
     for index in found.keys() & (wanted | known.keys()):
-        rows[index] = found[index][:, steps - delay :].copy()
-    return Cell.from_signals(rows, delay)
+        rows[index] = found[index]
+    return rows
 
 
 def _run(

@@ -87,9 +87,10 @@ def tie_twins(net: NetworkProperties, count: int) -> None:
     """In a union of `count` networks with one wiring, tie each weight and bias to the first network's."""
     parts = weights_and_biases(net)
     originals = parts[: len(parts) // count]
-    for part, original in zip(parts[len(originals) :], cycle(originals)):
-        if not part.tie and part.fixedValue is None and getattr(part, "weightFcn", "") != "identity":
-            part.tiedTo = original
+    with net._editing():  # as one edit, since each has the whole network follow
+        for part, original in zip(parts[len(originals) :], cycle(originals)):
+            if not part.tie and part.fixedValue is None and part._function != "identity":
+                part._tie_to(original, transposed=False)
 
 
 class _Source(NamedTuple):
@@ -135,8 +136,8 @@ def _rows_of(ports: Sequence[Port]) -> list[slice]:
 
 def _check_processing(outputs: Sequence[Output], ports: Sequence[Input], taps: int) -> None:
     for port in *outputs, *ports:
-        used = (each.name for each in port.pipeline.settings if not each.no_change)
-        if name := next((name for name in used if PROCESSING[name].fills_unknowns), None):
+        widening = (each.name for each in port.pipeline.settings if each.yrows > each.xrows)
+        if name := next((name for name in widening if PROCESSING[name].fills_unknowns), None):  # it flags the gaps
             raise NNBoxError(
                 f"{port.path} uses {name}, which no layer can do, so it cannot lie in the middle of a network. "
                 f"Train that part on data with no NaN, or without {name} in its processFcns."

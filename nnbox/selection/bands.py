@@ -7,7 +7,7 @@ import numpy as np
 from nnbox.analysis.intervals import conformal_quantile, half_widths
 from nnbox.api.network import Network
 from nnbox.base.arguments import Array
-from nnbox.base.errors import NNBoxError
+from nnbox.base.errors import NNBoxError, counted, warn
 from nnbox.data.columns import holds_classes
 from nnbox.data.signals import read
 from nnbox.data.tables import read_scored
@@ -36,12 +36,13 @@ def interval(net: Network, x: Any, level: float = 0.9, *, heldOut: tuple[Any, An
     """
     y = (net := network_of(net))(x)
     if heldOut is None:
-        widths = half_widths(net, read(inputs_for(net, x), "x", [port.size for port in net.inputs]).stacked(), level)
-        if widths is None:
+        inputs = read(inputs_for(net, x), "x", [port.size for port in net.inputs]).stacked()
+        if (widths := half_widths(net, inputs, level)) is None:
             cause = "keeps no held-out errors of values"
             if "shares" in (kept_errors(net) or ()):
                 cause = "has changed since nn.fit, so the errors that it kept no longer hold"
             raise NNBoxError(f"This network {cause}.", "Pass heldOut=(x, t), with samples that it has not trained on.")
+        _warn_of_new_gaps(net, inputs)
     else:
         if not isinstance(heldOut, tuple | list) or len(heldOut) != 2:
             raise NNBoxError("heldOut takes the pair (x, t). Pass samples that the network has not trained on.")
@@ -58,3 +59,14 @@ def interval(net: Network, x: Any, level: float = 0.9, *, heldOut: tuple[Any, An
     widths = np.broadcast_to(widths, outputs.stacked().shape).reshape(-1, outputs.steps, outputs.samples)
     parts = list(zip(outputs.arrays, np.split(widths, np.cumsum([len(a) for a in outputs.arrays])[:-1]), strict=True))
     return Interval(*(outputs.like([signal + sign * width for signal, width in parts]) for sign in (-1, 1)))
+
+
+def _warn_of_new_gaps(net: Network, x: Array) -> None:
+    complete_rows = net.input.pipeline.settings[0].known  # as the committee's fixunknowns found them
+    if count := np.isnan(x[complete_rows]).any(axis=0).sum():
+        warn(
+            f"In {counted(count, 'sample')}, the mean fills a gap in an input that had none in nn.fit, so the "
+            "interval there is too narrow.",
+            "Give the missing values, or fit on data that has such gaps too.",
+            "missing values",
+        )

@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from nnbox.api.network import Network
-from nnbox.api.verbs import NotANetwork, Trained, copy_of, init, train
-from nnbox.base.arguments import omitted, refuse_set, whole, wholes
+from nnbox.api.verbs import NotANetwork, Trained, copy_of, init
+from nnbox.base.arguments import given, refuse_set, whole, wholes
 from nnbox.base.errors import NNBoxError, counted, warn, warnings_sent_to
 from nnbox.base.stream import stream_for
 from nnbox.data.cells import Cell
 from nnbox.data.signals import read
 from nnbox.model.subobjects.layers import Layer
 from nnbox.model.tables import learn_columns
-from nnbox.training.cluster import client_for, mapped
-from nnbox.training.loop import USER_STOP, CannotContinue
+from nnbox.selection.search import Deadline, Search
+from nnbox.training.loop import USER_STOP
 from nnbox.training.record import TrainingRecord
 from nnbox.training.samples import Data
-from nnbox.training.watchers import progress_bar
 
 
 class Start(NamedTuple):
@@ -68,38 +67,24 @@ def _for_any_size(Ai: Any) -> Any:
     return states.like([row if row.any() else row[:0] for row in states.arrays])
 
 
-def _one_run(net: Network, start: int, options: dict[str, Any], data: Data) -> tuple[Trained, list[str]]:
+def _one_run(
+    net: Network, start: int, options: dict[str, Any], shared: tuple[Data, Deadline]
+) -> tuple[Trained, list[str]]:
     """A run and its warnings, which on a worker nobody would see. All runs have one seed, and so one division."""
-    net, warnings = init(net, seed=start), list[str]()
+    (data, deadline), net, warnings = shared, init(net, seed=start), list[str]()
     net.trainParam.showWindow = False
     if not net.trainParam.max_fail:  # trainbr would then train on the validation set too
         net.trainParam.max_fail = math.inf
     with warnings_sent_to(warnings.append):
-        return train(net, *data, **options), warnings
-
-
-def _results(
-    client: Any, jobs: list[tuple[Network, int, dict[str, Any]]], data: Data
-) -> Iterator[tuple[Trained, list[str]]]:
-    """The runs and their warnings in order, for as long as neither the user nor the cluster gives up."""
-    outcomes = mapped(client, _one_run, jobs, data) if client else (_one_run(*job, data) for job in jobs)
-    done = 0
-    try:
-        for result, warnings in outcomes:
-            yield result, warnings
-            done += 1
-            if result.tr.stop == USER_STOP:
-                return
-    except (KeyboardInterrupt, CannotContinue) as reason:
-        if not done:
-            raise
-        if isinstance(reason, CannotContinue):
-            warn(f"trainBest ended early, and chose among {done} of {len(jobs)} runs. {reason}")
+        tr = net.train(*data, **options)
+    if tr.stop == USER_STOP:  # this run still counts, and no other begins
+        deadline.at = 0
+    return Trained(net, tr), warnings
 
 
 def _score(tr: TrainingRecord) -> float:
-    """The validation figure by which the run chose its best epoch."""
-    return tr.get("balanced_vperf", tr.vperf)[tr.best_epoch]
+    """The validation figure by which the run chose its best epoch. NaN is the worst."""
+    return np.nan_to_num(tr.get("balanced_vperf", tr.vperf)[tr.best_epoch], nan=math.inf)
 
 
 def trainBest(
@@ -132,31 +117,28 @@ def trainBest(
     refuse_set(hiddenSizes, "hiddenSizes")
     net, stream = copy_of(net), stream_for(seed)
     data = Data(*learn_columns(net, X, T), Xi, _for_any_size(Ai), EW)
-    candidates = [None] if omitted(hiddenSizes) else hiddenSizes if np.iterable(hiddenSizes) else [hiddenSizes]
-    if not (candidates := list(candidates)):
+    candidates = list(hiddenSizes) if np.iterable(given(hiddenSizes, None)) else [given(hiddenSizes, None)]
+    if not candidates:
         raise NNBoxError(f"hiddenSizes is {hiddenSizes!r}, which holds no size to try.")
     shared_seed, *seeds = (1 + stream.below(2**31, 1 + whole(starts, "starts", low=1))).tolist()
     options = {"seed": shared_seed, "precision": precision, "adjust": adjust}
     # A run of no epochs configures the network, and refuses what all the runs would.
     trial = _with_sizes(net, candidates[0])
     trial.trainParam.epochs = 0
-    (configured, tr), _ = _one_run(trial, 0, options, data)
+    (configured, tr), _ = _one_run(trial, 0, options, (data, Deadline(math.inf)))
     if not len(tr.valInd):
         raise NNBoxError('trainBest compares on the validation set, which is empty. Set net.divideFcn = "dividerand".')
     configured.trainParam = net.trainParam
     jobs = [(_with_sizes(configured, sizes), start, options) for sizes in candidates for start in seeds]
 
-    best, runs = None, []
-    with client_for(useParallel) as client:
-        results = zip(_results(client, jobs, data), jobs, strict=False)
-        bar = progress_bar(iterable=results, desc="trainBest", total=len(jobs), disable=not net.trainParam.showWindow)
-        for (result, warnings), (_, start, _) in bar:
-            sizes = [layer.size for layer in _hidden_layers(result.net)]
-            runs.append(Start(sizes, start, result.tr.best_vperf, result.tr.num_epochs))
-            if best is None or _score(result.tr) < _score(best.tr) or math.isnan(_score(best.tr)):
-                best, best_warnings = result, warnings
-    assert best
-    for message in best_warnings:  # that a discarded run went badly is no news
+    search = Search("trainBest", None, useParallel, net.trainParam.showWindow)
+    results = search.run(_one_run, jobs, data, needed=1, in_turn=True)  # one run already uses all the cores
+    runs = [
+        Start([layer.size for layer in _hidden_layers(each.net)], start, each.tr.best_vperf, each.tr.num_epochs)
+        for (each, _), (_, start, _) in zip(results, jobs, strict=False)
+    ]
+    best, warnings = min(results, key=lambda result: _score(result[0].tr))
+    for message in warnings:  # that a discarded run went badly is no news
         warn(message)
     best.net.trainParam = net.trainParam
     return Best(best.net, best.tr, runs)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,20 @@ from nnbox.analysis.scores import metrics
 from nnbox.api.joining import combine, connect, stack
 from nnbox.api.network import Network
 from nnbox.api.verbs import copy_of
-from nnbox.base.arguments import Array, Switch, omitted, switch
+from nnbox.base.arguments import Array, Switch, omitted, switch, whole
 from nnbox.base.errors import NNBoxError, counted
 from nnbox.base.stream import stream_for
+from nnbox.data.cells import Cell
 from nnbox.data.columns import holds_classes, varying_ranges
 from nnbox.data.tables import Split, split_table
+from nnbox.functions.processing import Pipeline, fixunknowns
 from nnbox.model.memory import set_memory
 from nnbox.presets.static import BASIC_PLOTS, set_rule
 from nnbox.selection.candidates import default_candidates
-from nnbox.selection.folds import fold_numbers, train_fold, without_groups
+from nnbox.selection.folds import class_numbers, fold_numbers, train_fold, without_groups
 from nnbox.selection.report import Fitted, Report
 from nnbox.selection.search import Callback, Deadline, Search
+from nnbox.training.samples import Data
 
 _FEWEST_SAMPLES = 10
 _MOST_SAMPLES = 20_000  # for one network to train on. Each fold draws its own.
@@ -69,14 +73,14 @@ def fit(
     (['linear', 'candidate 0', 'committee'], True)
     """
     search, stream = Search("fit", time, useParallel, showProgress, callback), stream_for(seed)
-    x, groups = without_groups(x, groups)
+    (x, groups), folds = without_groups(x, groups), whole(folds, "folds", low=2)
     split, known, is_classes = _read(x, t, classes)
     x, t = split.x[:, known], split.t[:, known]  # type: ignore[index]
     front = _gap_filler(x)
     filled = front(x)
     if not omitted(groups) and np.size(groups) == len(known):  # type: ignore[arg-type]
         groups = np.ravel(groups)[known]  # type: ignore[arg-type]
-    fold = fold_numbers(t if is_classes else np.full_like(t, 2), folds, groups, stream)
+    fold = fold_numbers(class_numbers(t) if is_classes else np.zeros(t.shape[1], int), folds, groups, stream)
     trains = [
         np.sort(np.flatnonzero(fold != k)[stream.randperm(np.sum(fold != k))[:_MOST_SAMPLES]]) for k in range(folds)
     ]
@@ -86,9 +90,8 @@ def fit(
         for net in tried.values()
         for k in range(folds)
     ]
-    results = search.run(
-        partial(train_fold, warms_up=True), jobs, [[filled[:, None]], [t[:, None]], None, None, None], needed=folds
-    )
+    data = Data(Cell.from_signals([filled[:, None]]), Cell.from_signals([t[:, None]]))
+    results = search.run(partial(train_fold, warms_up=True), jobs, data, needed=folds)
 
     # The held-out outputs of each candidate that is done, as candidates x targets x samples.
     outputs = np.empty((len(results) // folds, *t.shape))
@@ -101,18 +104,16 @@ def fit(
         others = _mixture(outputs[:, :, fold != k], t[:, fold != k], is_classes)
         y[:, fold == k] = np.tensordot(others[others > 0], outputs[others > 0][:, :, fold == k], 1)
 
-    members = {}
-    for (name, share), first in zip(zip(tried, shares, strict=False), range(0, len(results), folds), strict=False):
-        for k in range(folds if share else 0):
-            results[first + k].net.name = f"{name}, fold {k}"
-            members[results[first + k].net] = share / folds
+    members, names = {}, list(tried)[: len(outputs)]
+    for candidate, k in product(np.flatnonzero(shares), range(folds)):
+        member = results[candidate * folds + k].net
+        member.name, members[member] = f"{names[candidate]}, fold {k}", shares[candidate] / folds
     net = _committee(front, members, x, t, is_classes)
     net.input.columns, net.output.columns = split.inputs, split.targets
     if not is_classes:
-        keep_errors(
-            net, x, t - y, list(members.values()), _gain_of_averaging(outputs[shares > 0], shares[shares > 0], t - y)
-        )
-    table = _candidate_table(list(tried), outputs, y, t, is_classes).assign(share=[*shares, 1.0])
+        gain = _gain_of_averaging(outputs[shares > 0], shares[shares > 0], t - y)
+        keep_errors(net, x, t - y, list(members.values()), gain)
+    table = _candidate_table(names, outputs, y, t, is_classes).assign(share=[*shares, 1.0])
     return Fitted(net, _report(split, known, table, y, is_classes, search.was_cut_short))
 
 
@@ -135,11 +136,12 @@ def _read(x: Any, t: Any, classes: Switch | None) -> tuple[Split, Array, bool]:
             raise NNBoxError(f"The {name} hold Inf. Use NaN for unknown values.")
         if not (np.diff(varying_ranges(data[:, known])) > 0).any():
             raise NNBoxError(f"The {name} are the same in all samples, so there is nothing to learn. Check the data.")
-    if wish and not holds_classes([split.t[:, None]]):
+    is_binary = holds_classes([split.t[:, None]])
+    if wish and not is_binary:
         raise NNBoxError(
             "classes=True needs one label for each sample, or rows of 0 and 1. Pass a flat list of labels."
         )
-    return split, known, wish is not False and holds_classes([split.t[:, None]])
+    return split, known, is_binary and wish is not False
 
 
 def _with_own(usual: dict[str, Network], own: Sequence[Network] | Mapping[str, Network] | None) -> dict[str, Network]:
@@ -174,6 +176,7 @@ def _gain_of_averaging(outputs: Array, shares: Array, errors: Array) -> Array:
     """For each target, the committee's usual error as a share of the held-out errors, which are those of single folds.
 
     The candidates' disagreement tells how much of those is variance. Averaging the folds removes about half of it.
+    The result is at least 0.6, which is the root of 1 - 0.64.
     """
     disagreement = np.tensordot(shares, np.square(outputs - np.tensordot(shares, outputs, 1)), 1)
     variance = np.nanmedian(disagreement, axis=1) * (shares @ shares) / max(1 - shares @ shares, 1e-9)
@@ -186,10 +189,9 @@ def _gap_filler(x: Array) -> Network:
     net = Network(1, 1, [0], [1], [0], [1])
     net.name = net.layers[0].name = "Inputs"
     net.inputWeights[0, 0].weightFcn = "identity"
-    net.input.processFcns, net.output.processFcns = ["fixunknowns"], ["mapminmax"]
-    filled = net.configure(x)(x)
-    net.input.processFcns.append("mapminmax")
-    return net.configure(x, filled)
+    net.input.processFcns = ["fixunknowns", "fillunknowns", "mapminmax"]  # the second is for rows that have no gap yet
+    net.output.processFcns = ["mapminmax"]
+    return net.configure(x, Pipeline([fixunknowns(x)]).apply(x))
 
 
 def _committee(front: Network, members: Mapping[Network, float], x: Array, t: Array, is_classes: bool) -> Network:
@@ -202,6 +204,7 @@ def _committee(front: Network, members: Mapping[Network, float], x: Array, t: Ar
     mixer.output.processFcns = [] if is_classes else ["mapminmax"]
     mixer.input.size = len(members) * len(t)
     mixer.configure("outputs", t)
+    # The members give the user's units, so the weights also apply the output's scaling, which maps 0 and 1 to these.
     offset, one = np.hsplit(mixer.output.pipeline.apply(np.tile([0.0, 1.0], (len(t), 1))), 2)
     mixer.IW[0, 0], mixer.b[0] = np.kron([list(members.values())], np.diagflat(one - offset)), offset
     mixer.inputWeights[0, 0].learn = mixer.biases[0].learn = False
@@ -222,7 +225,7 @@ def _committee(front: Network, members: Mapping[Network, float], x: Array, t: Ar
 def _candidate_table(names: list[str], outputs: Array, y: Array, t: Array, is_classes: bool) -> pd.DataFrame:
     columns = ["accuracy", "f1", "auc"] if is_classes else ["rmse", "r2"] if len(t) == 1 else ["r2"]
     rows = [metrics(t, each, classes=is_classes)[columns].mean() for each in (*outputs, y)]
-    return pd.DataFrame(rows, [*names[: len(outputs)], "committee"])
+    return pd.DataFrame(rows, [*names, "committee"])
 
 
 def _report(split: Split, known: Array, table: pd.DataFrame, y: Array, is_classes: bool, was_cut: bool) -> Report:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nnbox.analysis.intervals import forecast_errors, keep
+from nnbox.analysis.intervals import forecast_errors, keep, some_origins
 from nnbox.api.network import Network
 from nnbox.base.arguments import Array, Switch, omitted, whole
 from nnbox.base.errors import NNBoxError
@@ -22,7 +22,6 @@ from nnbox.selection.search import Callback, Search
 
 _SCREENED_STEPS = 4000  # of a longer series, so many choose the finalists, which then train on all of it
 _LONGEST_HORIZON = 1000  # that is scored
-_MOST_ORIGINS = 60  # of held-out forecasts in one fold
 _MOST_MEMBERS = 5
 _FINALISTS = 3
 
@@ -88,6 +87,7 @@ def fitSeries(
     longest = min(_LONGEST_HORIZON, (steps - start) // 3)
     ahead = longest if omitted(horizon) else min(whole(horizon, "horizon", low=1), longest)
 
+    # The last 40% of the steps are held out, in more folds where they are few.
     cuts = np.linspace(0.6, 1, 4 if steps < 500 else 3 if steps < 2000 else 2)
     edges = (start + cuts * (steps - start)).astype(int)
     designs = _designs(records, min(edges[0] - start, int(0.7 * records.age.max())), edges[0] - start, period)
@@ -97,9 +97,8 @@ def fitSeries(
     chosen = _choose(trials, ahead, near)
     if start and not chosen[0].design.is_guess:  # too long for all the candidates, and too long to need its last tenth
         whole_fold = _folds(records, designs, 0, [steps - steps // 10, steps])
-        finalists = [each.design for each in trials if each.design.is_guess] + [
-            each.design for each in chosen[:_FINALISTS] if not each.design.is_guess
-        ]
+        finalists = [each.design for each in trials if each.design.is_guess]
+        finalists += [each.design for each in chosen[:_FINALISTS] if not each.design.is_guess]
         if len(finals := _try(search, records, finalists, whole_fold, ahead, 60, stream)) == len(finalists):
             folds, trials, chosen = whole_fold, finals, _choose(finals, ahead, near)
     nets = [merged([each.nets[k] for each in chosen]) for k in range(len(folds))]
@@ -123,8 +122,13 @@ def fitSeries(
 def _designs(records: Records, longest: int, steps: int, season: int) -> list[Design]:
     """The candidates whose delays and weights suit a series of this length, the simplest first."""
     lines = [tuple(range(1, count + 1)) for count in (1, 2, 4, 8, 16, 32)]
-    seasonal = [(1, season, season + 1), (1, season, 2 * season), (1, 2, season, season + 1, 2 * season, 3 * season)]
-    seasonal = seasonal + [tuple(range(1, season + 2))] * (season <= 32) if season > 1 else []
+    seasonal: list[tuple[int, ...]] = []
+    if season > 1:
+        seasonal += [(1, season, season + 1), (1, season, 2 * season)]
+        seasonal += [(1, 2, season, season + 1, 2 * season, 3 * season)]
+    if 1 < season <= 32:
+        seasonal.append(tuple(range(1, season + 2)))
+    # Each shape is its delays and its hidden neurons.
     shapes = [(delays, 0) for delays in dict.fromkeys(tuple(sorted(set(each))) for each in lines + seasonal)]
     shapes += [(delays, 3) for delays in lines[:5] + seasonal[:1]] + [(delays, 6) for delays in lines[1:4]]
     shapes += [(delays, neurons) for neurons in (10, 16) for delays in lines[1:3] if steps >= 100 * neurons]
@@ -148,7 +152,7 @@ def _folds(records: Records, designs: Sequence[Design], start: int, edges: Any) 
     for stop, end in pairwise(edges):
         origins = records.origins(past, stop, end)
         if len(origins) and len(records.origins(past, start, stop)) > 1:
-            folds.append(Fold(start, stop, origins[:: -(-len(origins) // _MOST_ORIGINS)]))
+            folds.append(Fold(start, stop, some_origins(origins)))
     if not folds:
         raise NNBoxError("The series has too few known steps in a row to hold any out. Give longer records.")
     return folds

@@ -72,7 +72,8 @@ def _train_stably(
 ) -> None:
     records, deadline = shared
     origins = records.origins(max(net.numInputDelays, net.numLayerDelays), start, stop)
-    origins = origins[:: -max(len(origins) * length // max(len(origins), _FEWEST_CLOSED_STEPS), 1)]
+    stride = max(len(origins) * length // max(len(origins), _FEWEST_CLOSED_STEPS), 1)
+    origins = origins[::-stride]  # counted from the newest, which is never left out
     data, path = records.windows(net, origins, length, stop), _linear_path(net)
     net.trainParam.epochs, path.learn = epochs, True
     deadline.train(net, *data, adjust=False)

@@ -17,7 +17,8 @@ from nnbox.data.signals import TIME_IN_ROWS, read
 from nnbox.data.tables import Columns, Table, describe, is_table, paired
 
 _FEWEST_STEPS = 20
-_LONGEST_SEASON, _LONGEST_DRIVEN_SEASON = 400, 16
+_LONGEST_SEASON = 400
+_LONGEST_DRIVEN_SEASON = 16  # of a series that has inputs
 _CYCLES = ("1D", "7D", "365.25D")
 
 
@@ -41,8 +42,8 @@ class Records(NamedTuple):
         steps = np.minimum(wanted, stop - 1)
         inputs: Any = Cell.from_signals([self.x[:, steps]]) if len(self.x) else {}
         X, Xi, Ai, _ = preparets(net, inputs, {}, Cell.from_signals([self.y[:, steps]]))
-        counts = self.age[steps] - self.age[origins] == wanted - origins
-        return X, Cell.from_signals([np.where(counts, self.t[:, steps], np.nan)[:, past:]]), Xi, Ai
+        is_there = self.age[steps] - self.age[origins] == wanted - origins
+        return X, Cell.from_signals([np.where(is_there, self.t[:, steps], np.nan)[:, past:]]), Xi, Ai
 
 
 class Series(NamedTuple):

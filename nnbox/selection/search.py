@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from nnbox.api.network import Network
 from nnbox.api.weight_vector import getwb, setwb
 from nnbox.base.arguments import given, number, switch
-from nnbox.base.errors import warn, warnings_sent_to
+from nnbox.base.errors import Explanation, warn, warnings_sent_to
 from nnbox.engine.threads import own_threads
 from nnbox.training.cluster import client_for, mapped
 from nnbox.training.loop import USER_STOP, CannotContinue
@@ -19,6 +19,7 @@ from nnbox.training.watchers import progress_bar
 _WARM_UP_EPOCHS = 5
 
 Result = TypeVar("Result")
+Jobs = Sequence[tuple[Any, ...]]
 Callback = Callable[[int, int], bool | None]
 
 
@@ -35,9 +36,9 @@ class Deadline:
     def has_passed(self, progress: object = None) -> bool:
         return time.time() >= self.at
 
-    def train(self, net: Network, *data: Any, **options: Any) -> list[str]:
+    def train(self, net: Network, *data: Any, **options: Any) -> list[Explanation]:
         """Train in place, with no display. Returns the warnings, which nobody would see on another thread."""
-        warnings = list[str]()
+        warnings = list[Explanation]()
         with warnings_sent_to(warnings.append):
             net.trainParam.showWindow = False
             if self.has_passed() or net.train(*data, callback=self.has_passed, **options).stop == USER_STOP:
@@ -68,11 +69,12 @@ class Search:
         self.was_cut_short = False
 
     def run(
-        self, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], data: Any, needed: int
+        self, function: Callable[..., Result], jobs: Jobs, data: Any, needed: int, in_turn: bool = False
     ) -> list[Result]:
         """`function(*job, (data, deadline))` for as many of the jobs as there is time for, in order.
 
-        The first `needed` jobs are done however long they take.
+        The first `needed` jobs are done however long they take. Without a cluster they share the cores, or with
+        `in_turn` they run one after another on this thread.
         """
         results: list[Result] = []
 
@@ -87,16 +89,20 @@ class Search:
             try:
                 for some, deadline in (jobs[:needed], Deadline(math.inf)), (jobs[needed:], self._deadline):
                     shared = data, deadline
-                    outcomes: Any = (
-                        mapped(client, function, some, shared) if client else _on_threads(function, some, shared, tell)
-                    )
+                    if client:
+                        outcomes: Any = mapped(client, function, some, shared)
+                    elif in_turn:
+                        outcomes = _in_turn(function, some, shared)
+                    else:
+                        outcomes = _on_threads(function, some, shared, tell)
                     with closing(outcomes):
                         for result in outcomes:
                             results.append(result)
                             bar.update()
                             tell()
-                            if client and deadline.has_passed() and len(results) < len(jobs):
-                                raise OutOfTime  # the workers have only a copy of the deadline
+                            # Jobs on threads end by themselves. A cluster's workers have only a copy of the deadline.
+                            if (client or in_turn) and deadline.has_passed() and len(results) < len(jobs):
+                                raise OutOfTime
             except (OutOfTime, KeyboardInterrupt, CannotContinue) as reason:
                 if len(results) < needed:
                     raise
@@ -106,9 +112,11 @@ class Search:
         return results
 
 
-def _on_threads(
-    function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], shared: Any, tell: Callable[[], None]
-) -> Iterator[Result]:
+def _in_turn(function: Callable[..., Result], jobs: Jobs, shared: Any) -> Iterator[Result]:
+    return (function(*job, shared) for job in jobs)
+
+
+def _on_threads(function: Callable[..., Result], jobs: Jobs, shared: Any, tell: Callable[[], None]) -> Iterator[Result]:
     with own_threads() as threads, ThreadPoolExecutor(threads) as pool:
         try:
             for future in [pool.submit(function, *job, shared) for job in jobs]:

@@ -110,8 +110,17 @@ def test_gaps_and_targets_in_unlike_units():
     assert np.isnan(report.y[:, 12]).all()
 
 
-def test_a_gap_in_a_column_that_had_none_is_not_guessed(fitted):
-    assert fitted.net(mixes(2, 1).assign(age=[np.nan, 5])).strength.isna().tolist() == [True, False]
+def test_a_gap_in_a_column_that_had_none_gets_the_mean_and_its_interval_warns(fitted):
+    new = mixes(2, 1).assign(age=[np.nan, 5])
+    pd.testing.assert_frame_equal(fitted.net(new), fitted.net(new.fillna(mixes(200, 0).age.mean())))
+    with pytest.warns(nn.NNBoxWarning, match="In 1 sample.*too narrow"):
+        nn.interval(fitted.net, new)
+
+
+def test_a_committee_can_follow_another_network(fitted):
+    x = fitted.net.input.columns.encode(mixes(20, 1))
+    first = nn.newlind(x / 2, x)
+    np.testing.assert_allclose(nn.stack(first, fitted.net)(x / 2), fitted.net(x))
 
 
 def test_a_seed_gives_one_network_from_as_few_as_20_samples():

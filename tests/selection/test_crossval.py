@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 import nnbox as nn
 from nnbox.base.stream import stream_for
-from nnbox.selection.folds import fold_numbers
+from nnbox.selection.folds import class_numbers, fold_numbers
 
 
 def quiet(net, epochs=20):
@@ -23,7 +23,7 @@ def linear():
 
 @given(st.lists(st.integers(0, 3), min_size=6, max_size=60), st.integers(2, 6), st.integers(0, 99))
 def test_the_folds_share_out_each_class(labels, folds, seed):
-    fold = fold_numbers(np.eye(4)[:, labels], folds, None, stream_for(seed))
+    fold = fold_numbers(class_numbers(np.eye(4)[:, labels]), folds, None, stream_for(seed))
     counts = pd.crosstab(np.array(labels), fold).reindex(columns=range(folds), fill_value=0)
     assert np.ptp(counts.to_numpy(), axis=1).max() <= 1
     assert np.ptp(counts.sum()) <= 1
@@ -32,7 +32,7 @@ def test_the_folds_share_out_each_class(labels, folds, seed):
 @given(st.lists(st.integers(0, 9), max_size=50), st.integers(2, 4), st.integers(0, 99))
 def test_a_group_stays_in_one_fold_and_no_fold_is_empty(groups, folds, seed):
     groups = [f"batch {k}" for k in [0, 1, 2, 3, *groups]]
-    fold = fold_numbers(np.arange(len(groups))[None] / 7, folds, groups, stream_for(seed))
+    fold = fold_numbers(np.zeros(len(groups), int), folds, groups, stream_for(seed))
     assert (pd.Series(fold).groupby(groups).nunique() == 1).all()
     assert set(fold) == set(range(folds))
 
@@ -82,6 +82,17 @@ def test_one_series_is_cut_into_blocks_whose_targets_are_not_read():
     assert nn.metrics(Ts, y).r2.iloc[0] > 0.95
     changed = nn.crossval(net, Xs, nn.con2seq(nn.cell2mat(Ts) + 0.3 * (fold == 0)), 3, Xi=Xi, seed=0).y
     np.testing.assert_array_equal(nn.cell2mat(changed)[:, fold == 0], nn.cell2mat(y)[:, fold == 0])
+
+
+def test_the_gaps_of_one_series_are_counted_without_the_held_out_steps():
+    net, x = quiet(nn.timedelaynet([0, 1, 2], []), 2), nn.randn(1, 32)
+    t = x[:, 2:].copy()
+    t[0, [4, 20]] = np.nan
+    with pytest.warns(nn.NNBoxWarning) as caught:
+        nn.crossval(net, nn.con2seq(x[:, 2:]), nn.con2seq(t), 3.0, Xi=x[:, :2], seed=0)
+    assert [str(each.message) for each in caught] == [
+        "NaN in the inputs or targets of 2 time steps: what it touches is left out."
+    ]
 
 
 @pytest.mark.parametrize(
