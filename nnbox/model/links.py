@@ -47,7 +47,7 @@ def equal_dimensions(net: "NetworkProperties") -> Iterator[tuple[Any, Dimension,
 
 
 def _functions(*parts: Any) -> list[str]:
-    return [getattr(part, "weightFcn", "") for part in parts]
+    return [part._function for part in parts]
 
 
 def _rows_lost(part: Any) -> int | None:

@@ -1,6 +1,7 @@
 """`wire`, which makes an ordinary network of the layers that its equations need."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import networkx as nx
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from nnbox.base.arguments import given, number, refuse_set, text, whole
 from nnbox.base.errors import NNBoxError, suggest
 from nnbox.functions.transfer import TRANSFER
 from nnbox.model.links import equal_dimensions
-from nnbox.model.structure import ports_of, weights_and_biases
+from nnbox.model.structure import ports_of
 from nnbox.model.subobjects.weights import WeightOrBias
 from nnbox.presets.static import BASIC_PLOTS, set_rule
 from nnbox.wiring.terms import LayerSpec, Term, Translator
@@ -60,7 +61,16 @@ def wire(
     for name, size in _by_name(sizes, "sizes"):
         _check_listed("sizes", [name], [*inputs, *read.lines])
         (net.inputs if name in inputs else net.layers)[name].size = whole(size, f"The size of {name}", low=1)
-    named = _connect_all(net, read, layers, inputs)
+    places = sorted(((name, term) for name in layers for term in layers[name].terms), key=lambda at: at[1].transposed)
+    parts = {_connect(net, name, term, term.source in inputs): term for name, term in places}
+    named = {part.name: part for part in reversed(parts) if part.name}  # the first of each name
+    _set_training(net, layers, tied={part.index for part in parts if named.get(part.name, part) is not part})
+    # Wires and ties come last, because from then on every edit has to spread sizes through the whole network.
+    for part, term in parts.items():
+        if term.source and not term.is_matrix:
+            _make_wire(read, part, term)
+        if term.name:
+            _tie(read, part, named[term.name], term)
     _check_sizes_are_known(net, read, layers)
     for name, start in starts.items():
         named[name].initFcn, named[name].initParam = "inituniform", {"low": start, "high": start}
@@ -69,7 +79,6 @@ def wire(
         named[name].bounds = limits
     for name, start in starts.items():
         net.weights[name] = start
-    _set_training(net, layers)
     return net.init() if all(port.size for port in ports_of(net)) else net
 
 
@@ -123,50 +132,48 @@ def _check_loops(read: Equations, layers: dict[str, LayerSpec]) -> None:
         raise read.error(instant.edges[cycle[-1]]["place"], cause, fix, "loop without delay")
 
 
-def _connect_all(
-    net: Network, read: Equations, layers: dict[str, LayerSpec], inputs: list[str]
-) -> dict[str, WeightOrBias]:
-    """Make every connection and bias. Returns the first of each name, to which the others are tied."""
-    named: dict[str, WeightOrBias] = {}
-    pairs = [(name, term) for name, layer in layers.items() for term in layer.terms]
-    for name, term in sorted(pairs, key=lambda pair: pair[1].transposed):
-        part = _connect(net, read, name, term, term.source in inputs)
-        if not term.name:
-            continue
-        part.name = term.name
-        if (first := named.setdefault(term.name, part)) is part and term.transposed:
-            raise read.error(term.place, f"{term.name} is used only as its transpose.", "Leave .T out.")
-        try:
-            part.tiedTo = None if first is part else first.T if term.transposed else first
-        except NNBoxError:
-            sizes = (" x ".join(str(n or "?") for n in each.shape) for each in (first, part))
-            cause = "{} is {} elsewhere, but this place needs {}.".format(term.name, *sizes)
-            raise read.error(term.place, cause, "Make the sizes agree, or use two names.", "sizes differ") from None
-    return named
-
-
-def _connect(net: Network, read: Equations, name: str, term: Term, is_input: bool) -> WeightOrBias:
-    if not term.source:
+def _connect(net: Network, name: str, term: Term, is_input: bool) -> WeightOrBias:
+    """Make a term's connection or bias. A plain wire is still a matrix here."""
+    if term.source:
+        (net.inputConnect if is_input else net.layerConnect)[name, term.source] = True
+        part: Any = (net.inputWeights if is_input else net.layerWeights)[name, term.source]
+        part.delays = term.delays
+    else:
         net.biasConnect[name] = True
-        net.biases[name].fixedValue = None if term.name else term.factor
-        return net.biases[name]
-    (net.inputConnect if is_input else net.layerConnect)[name, term.source] = True
-    weight = (net.inputWeights if is_input else net.layerWeights)[name, term.source]
-    weight.delays = term.delays
-    if not term.is_matrix:
-        size, taps = weight.layer.size, len(term.delays)
-        if (size and (size % taps or weight.width not in (0, size))) or (weight.source is weight.layer and taps > 1):
-            cause = f"This has {weight.width or f'a multiple of {taps}'} values, but {name} has {size or 'fewer'}."
-            raise read.error(term.place, cause, "Make the sizes agree, or put a matrix before it.", "sizes differ")
-        weight.weightFcn = "scalprod" if term.name or term.factor != 1 else "identity"
-        weight.fixedValue = None if term.name or term.factor == 1 else term.factor
-    return weight
+        part = net.biases[name]
+    if term.name:
+        part.name = term.name
+    elif term.factor != 1 or not term.source:
+        part.fixedValue = term.factor
+    return part
+
+
+def _make_wire(read: Equations, weight: Any, term: Term) -> None:
+    size, taps, name = weight.layer.size, len(term.delays), weight.layer.name
+    if (size and (size % taps or weight.width not in (0, size))) or (weight.source is weight.layer and taps > 1):
+        cause = f"This has {weight.width or f'a multiple of {taps}'} values, but {name} has {size or 'fewer'}."
+        raise read.error(term.place, cause, "Make the sizes agree, or put a matrix before it.", "sizes differ")
+    weight.weightFcn = "scalprod" if term.name or term.factor != 1 else "identity"
+
+
+def _tie(read: Equations, part: WeightOrBias, first: WeightOrBias, term: Term) -> None:
+    """Tie a weight or bias to the first of its name."""
+    if first is part:
+        if term.transposed:
+            raise read.error(term.place, f"{term.name} is used only as its transpose.", "Leave .T out.")
+        return
+    try:
+        part.tiedTo = first.T if term.transposed else first
+    except NNBoxError:
+        sizes = (" x ".join(str(n or "?") for n in each.shape) for each in (first, part))
+        cause = "{} is {} elsewhere, but this place needs {}.".format(term.name, *sizes)
+        raise read.error(term.place, cause, "Make the sizes agree, or use two names.", "sizes differ") from None
 
 
 def _check_sizes_are_known(net: Network, read: Equations, layers: dict[str, LayerSpec]) -> None:
     """Each size must be given, or follow from the data."""
     joined = nx.Graph([(a.owner, b.owner) for _, a, b in equal_dimensions(net)])
-    joined.add_edges_from(("data", getattr(port, "layer", port)) for port in ports_of(net))
+    joined.add_edges_from(("data", each) for each in [*net.inputs, *(port.layer for port in net.outputs[:])])
     from_data = nx.node_connected_component(joined, "data")
     for layer, (name, spec) in zip(net.layers, layers.items(), strict=True):
         if not layer.size and layer not in from_data:
@@ -176,15 +183,14 @@ def _check_sizes_are_known(net: Network, read: Equations, layers: dict[str, Laye
             raise read.error(spec.place, f"The size of {name} is unknown.", fix, "unknown size")
 
 
-def _set_training(net: Network, layers: dict[str, LayerSpec]) -> None:
+def _set_training(net: Network, layers: dict[str, LayerSpec], tied: set[int]) -> None:
     ends_in_softmax = all(layers[port.name].transferFcn == "softmax" for port in net.outputs[:])
-    has_delays = net.numInputDelays or net.numLayerDelays
+    has_layer_delays = bool(net.numLayerDelays)
     net.name, net.trainFcn = "Wired Network", "trainscg" if ends_in_softmax else "trainlm"
     net.performFcn, net.adaptFcn = "crossentropy" if ends_in_softmax else "mse", "adaptwb"
-    net.divideFcn, net.divideMode = "dividerand", "sampletime" if has_delays else "sample"
+    net.divideFcn, net.divideMode = "dividerand", "sampletime" if has_layer_delays or net.numInputDelays else "sample"
     net.plotFcns = [*BASIC_PLOTS, "plotconfusion" if ends_in_softmax else "plotregression"]
     set_rule(net, "learngdm")
-    tied = {part.index for part in weights_and_biases(net) if part.tie}
     for layer, spec in zip(net.layers, layers.values(), strict=True):
         # Nguyen-Widrow spreads S-curves over the data, but its large weights would make a loop chaotic.
         low, high = TRANSFER[spec.transferFcn].active
@@ -192,5 +198,5 @@ def _set_training(net: Network, layers: dict[str, LayerSpec]) -> None:
             term.is_matrix or (term.name and not term.source) for term in spec.terms
         )
         has_bias = bool(net.biasConnect[layer.index])
-        spreads = is_affine and has_bias and 0 < high - low < 100 and not net.numLayerDelays and layer.index not in tied
+        spreads = is_affine and has_bias and 0 < high - low < 100 and not has_layer_delays and layer.index not in tied
         layer.initFcn = "initnw" if spreads else "initranges"

@@ -43,7 +43,7 @@ class Translator:
     """`layers` has a layer for each line, then one for each part of a line that its own layer cannot hold."""
 
     def __init__(self, equations: Equations, inputs: Collection[str], parameters: Mapping[str, float]) -> None:
-        self._equations, self._parameters, self._error = equations, parameters, equations.error
+        self._parameters, self._error = parameters, equations.error
         self._signals = {*inputs, *equations.lines}
         self._roles: dict[str, str] = {}
         self.layers: dict[str, LayerSpec] = {}
@@ -53,6 +53,7 @@ class Translator:
             self._fill(self.layers[name], line)
 
     def _fill(self, layer: LayerSpec, node: ast.expr) -> None:
+        """Give a layer the functions and the terms that compute a node."""
         if function := self._function_of(node):
             layer.transferFcn, node = function
         elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and _number(node.left) == 1:
@@ -68,11 +69,12 @@ class Translator:
             if total := sum(term.factor for term in constants):
                 terms.append(constants[0]._replace(factor=total))
         for term in terms or [Term(node, factor=0.0)]:
-            while any(term.source == other.source for other in layer.terms):
+            while any(term.source == other.source for other in layer.terms):  # that connection is taken
                 term = self._through_a_layer(term)
             layer.terms.append(term)
 
     def _addends(self, node: ast.expr, sign: float) -> Iterator[tuple[ast.expr, float]]:
+        """A sum as its terms, each with the number that multiplies it."""
         match node:
             case ast.BinOp(left, ast.Add() | ast.Sub() as operator, right):
                 yield from self._addends(left, sign)
@@ -116,11 +118,10 @@ class Translator:
         return 1.0, [(node, False)]
 
     def _addend(self, node: ast.expr, sign: float) -> Term:
+        """One term of a sum. A product that needs several terms gets a layer of its own."""
         if len(terms := self._product(node, sign, is_trial=True)) == 1:
             return terms[0]
-        factor, others = self._factors(node)
-        # The number goes on the wire, unless the product's layer has a term that can carry it.
-        return Term(node, self._layer_for(node), factor=sign if others else sign * factor)
+        return Term(node, self._layer_for(node), factor=sign)
 
     def _product(self, node: ast.expr, sign: float, is_trial: bool = False) -> list[Term]:
         """The terms that multiply to a node. A trial only tells whether one is enough, and makes no layer otherwise."""

@@ -7,7 +7,7 @@ from nnbox.base.errors import NNBoxError
 
 LONGEST_TEXT = 20_000  # characters
 DEEPEST = 100  # levels of brackets and operators in one line
-_AT_TIME_T = re.compile(r"^(\w+)(\(\s*t\s*\))(?=\s*=)", re.MULTILINE)  # as in h(t) = ...
+_AT_TIME_T = re.compile(r"((?:^|; *)\w+)(\(\s*t\s*\))(?=\s*=)", re.MULTILINE)  # as in h(t) = ...
 
 
 class Equations:
