@@ -1,5 +1,6 @@
 """How well outputs tell classes apart."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,16 +27,15 @@ class ROC(NamedTuple):
 
 def check_class_targets(t: Array) -> None:
     """Refuse targets that certainly do not have a row for each class."""
-    known = t[~np.isnan(t)]
-    if len(t) == 1 and ((known < 0) | (known > 1)).any():
+    if len(t) == 1 and ((t < 0) | (t > 1)).any():
         raise NNBoxError(
-            f"One row of targets must mark two classes with 0 and 1, but t runs from {known.min():g} to "
-            f"{known.max():g}. If these are class numbers, make one-hot columns with nn.ind2vec."
+            f"One row of targets must mark two classes with 0 and 1, but t runs from {np.nanmin(t):g} to "
+            f"{np.nanmax(t):g}. If these are class numbers, make one-hot columns with nn.ind2vec."
         )
-    ones = t == 1
-    by_rows = (ones.sum(axis=1) == 1).all() or (t.shape[1] == 1 and ones.sum() > 1)
-    if len(t) > max(t.shape[1], 2) and by_rows:
-        raise NNBoxError(f"t is {dims(t.shape)}, and its samples look like rows. Pass t.T and y.T.")
+    if len(t) > max(t.shape[1], 2):
+        ones = (t == 1).sum(axis=1)
+        if (ones == 1).all() or (t.shape[1] == 1 and ones.sum() > 1):
+            raise NNBoxError(f"t is {dims(t.shape)}, and its samples look like rows. Pass t.T and y.T.")
     if len(t) > MOST_CLASSES:
         raise NNBoxError(f"t has {len(t):,} rows, past the limit of {MOST_CLASSES:,} classes. Samples go in columns.")
 
@@ -49,13 +49,12 @@ def known_classes(t: Array, y: Array) -> tuple[Array, Array, Array]:
     """The indices of the samples that have no NaN, their true classes, and their predicted classes."""
     check_class_targets(t)
     samples = np.flatnonzero(~(np.isnan(t) | np.isnan(y)).any(axis=0))
-    t = t[:, samples]
-    if len(ties := samples[(t == t.max(axis=0)).sum(axis=0) > 1]):
+    if len(ties := samples[(t == t.max(axis=0)).sum(axis=0)[samples] > 1]):
         raise NNBoxError(
             f"Each column of t must mark one class, as nn.ind2vec makes it, but column {ties[0]} marks none or "
             "several. Give the outputs of a network one at a time, and labels that overlap one row at a time."
         )
-    return samples, winners(t), winners(y[:, samples])
+    return samples, winners(t)[samples], winners(y)[samples]
 
 
 def class_count(t: Array) -> int:
@@ -90,8 +89,8 @@ def confusion(t: Any, y: Any) -> Confusion:
     targets, outputs, _ = read_scored(t, y)
     samples, true, predicted = known_classes(targets, outputs)
     cm = confusion_counts(true, predicted, class_count(targets))
-    by_cell = np.split(samples[np.lexsort((predicted, true))], cm.cumsum()[:-1])
-    ind = np.fromiter(by_cell, object).reshape(cm.shape)
+    by_cell, edges = samples[np.lexsort((predicted, true))], [0, *cm.cumsum().tolist()]
+    ind = np.fromiter((by_cell[start:stop] for start, stop in pairwise(edges)), object).reshape(cm.shape)
     tp = cm.diagonal()
     fp, fn = cm.sum(axis=0) - tp, cm.sum(axis=1) - tp
     tn = len(samples) - tp - fp - fn
@@ -103,17 +102,17 @@ def roc_curves(t: Array, y: Array) -> list[ROC]:
     """The ROC curve of each row of the targets."""
     check_class_targets(t)
     known = ~(np.isnan(t) | np.isnan(y))
-    return [_curve(t[row, kept] >= 0.5, y[row, kept]) for row, kept in enumerate(known)]
+    return [_curve(t[row][kept] >= 0.5, y[row][kept]) for row, kept in enumerate(known)]
 
 
 def _curve(positive: Array, scores: Array) -> ROC:
-    values, rank = np.unique(-scores, return_inverse=True)
-    true_positives, false_positives = (
-        np.bincount(rank[chosen] + 1, minlength=len(values) + 1).cumsum() for chosen in (positive, ~positive)
-    )
-    above_all = max(1.0, np.nextafter(scores.max(initial=0), np.inf))
-    tpr, fpr = _share(true_positives, true_positives[-1]), _share(false_positives, false_positives[-1])
-    return ROC(tpr, fpr, np.append(above_all, -values))
+    thresholds = np.append(np.unique(scores), max(1.0, np.nextafter(scores.max(initial=0), np.inf)))
+
+    def share_reached(chosen: Array) -> Array:
+        counts = len(chosen) - np.sort(chosen).searchsorted(thresholds[:-1])
+        return _share(np.append(0, counts[::-1]), len(chosen))
+
+    return ROC(share_reached(scores[positive]), share_reached(scores[~positive]), thresholds[::-1])
 
 
 def roc(t: Any, y: Any) -> ROC:

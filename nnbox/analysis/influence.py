@@ -1,5 +1,6 @@
 """How much each input matters to a network, and in what way, found by changing it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,9 @@ from nnbox.model.simulation import simulate
 from nnbox.training.performance import performance
 from nnbox.training.samples import Data, read_data
 
-_MOST_REPEATS, _POINTS, _EXAMPLES = 1000, 61, 30
+_MOST_REPEATS = 1000
+_POINTS = 61  # along a profile
+_EXAMPLES = 30  # samples that get a profile of their own
 
 
 def permutation_importance(
@@ -69,7 +72,7 @@ def profiles(net: NetworkProperties, x: Any, groups: Sequence[range], chosen: Se
     if not data.size or not np.isfinite(data).any(axis=1).all():
         raise NNBoxError("plotprofile needs a known value in every row of x. Give the data that was trained on.")
     known = np.where(np.isfinite(data), data, np.nan)
-    examples = [part.start for part in even_parts(data.shape[1], -(-data.shape[1] // _EXAMPLES))]
+    examples = [part.start for part in even_parts(data.shape[1], math.ceil(data.shape[1] / _EXAMPLES))]
     starts = np.column_stack([np.nanmedian(known, axis=1), known[:, examples]])
     for rows in groups:
         if len(rows) > 1:

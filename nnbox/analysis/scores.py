@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnbox.analysis.classes import class_count, confusion_counts, known_classes, roc_curves
+from nnbox.analysis.classes import class_count, confusion_counts, known_classes
 from nnbox.analysis.fitting import line_through
 from nnbox.base.arguments import Array, Switch, omitted, switch
 from nnbox.data.columns import is_multilabel
@@ -33,13 +33,13 @@ def metrics(t: Any, y: Any, tr: TrainingRecord | None = None, *, classes: Switch
         [{'n': 4, 'rmse': 0.354, 'mae': 0.25, 'r': 0.956, 'r2': 0.9}]
     """
     t, y, columns = read_scored(t, y)
-    is_classes = np.isin(t[~np.isnan(t)], (0, 1)).all() if classes is None else switch(classes, "classes")
+    is_classes = ((t == 0) | (t == 1) | np.isnan(t)).all() if classes is None else switch(classes, "classes")
     labels: list[Any] = (columns.classes or columns.row_names) if columns else []
     masks = {} if omitted(tr) else masks_of(tr, t.shape)
     subsets = {name.lower().removesuffix("ing"): np.where(mask, t, np.nan) for name, mask in masks.items()}
     if not is_classes:
         score = _value_scores
-    elif len(t) > 1 and is_multilabel(t[:, ~np.isnan(t).any(axis=0)]):
+    elif len(t) > 1 and is_multilabel(t.compress(~np.isnan(t).any(axis=0), axis=1)):
         score = _label_scores
     else:
         score = _class_scores
@@ -71,11 +71,17 @@ def _value_scores(t: Array, y: Array) -> list[Scores]:
     return rows
 
 
+def _auc(scores: Array, is_member: Array) -> float:
+    """The area under the ROC curve: the chance that a member scores above another sample, where a tie counts half."""
+    members, others = np.sort(scores[is_member]), np.sort(scores[~is_member])
+    wins = (others.searchsorted(members, "left").sum() + others.searchsorted(members, "right").sum()) / 2
+    return _ratio(wins, len(members) * len(others))
+
+
 def _class_scores(t: Array, y: Array) -> list[Scores]:
     samples, true, predicted = known_classes(t, y)
     counts = confusion_counts(true, predicted, class_count(t))
-    t, y = t[:, samples], y[:, samples]
-    curves = roc_curves(np.vstack([1 - t, t]), np.vstack([-y, y])) if len(t) == 1 else roc_curves(t, y)
+    scores = np.vstack([-y, y]) if len(t) == 1 else y
     return [
         {
             "n": actual,
@@ -83,9 +89,9 @@ def _class_scores(t: Array, y: Array) -> list[Scores]:
             "precision": _ratio(hits, claimed),
             "recall": _ratio(hits, actual),
             "f1": _ratio(2 * hits, actual + claimed),
-            "auc": float(np.trapezoid(curve.tpr, curve.fpr)) if 0 < actual < len(samples) else np.nan,
+            "auc": _auc(scores[k][samples], true == k),
         }
-        for hits, actual, claimed, curve in zip(counts.diagonal(), counts.sum(1), counts.sum(0), curves, strict=True)
+        for k, (hits, actual, claimed) in enumerate(zip(counts.diagonal(), counts.sum(1), counts.sum(0), strict=True))
     ]
 
 

@@ -1,5 +1,6 @@
 """One-layer networks: the perceptron and the linear layer."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -77,20 +78,24 @@ def newlind(P: Any, T: Any = None, Pi: Any = None) -> Network:
     delays = range(history.shape[1] - p.steps + 1)
     net = linearlayer(delays).configure(P, T)
     columns = delayed(flat(history), delays, p.steps, p.samples).astype(float)
-    for row, targets in enumerate(t.stacked()):
-        known = np.isfinite(columns).all(axis=0) & np.isfinite(targets)
+    targets, by_gaps = t.stacked(), defaultdict(list)
+    for row, known in enumerate(np.isfinite(columns).all(axis=0) & np.isfinite(targets)):
         if not known.any():
             raise NNBoxError(f"Row {row} of T has no sample without NaN, so there is nothing to fit.")
-        net.IW[0, 0][row], net.b[0][row] = _best_line(columns[:, known].T, targets[known])
+        by_gaps[known.tobytes()].append(row)
+    for mask, rows in by_gaps.items():  # rows with the same gaps share one factorisation
+        known = np.frombuffer(mask, bool)
+        net.IW[0, 0][rows], net.b[0][rows] = _best_lines(columns.compress(known, 1), targets[rows].compress(known, 1))
     return net
 
 
-def _best_line(p: Array, t: Array) -> tuple[Array, float]:
-    """Least squares on centred and scaled inputs, so that no offset or unit hides a column behind rounding."""
-    low, high = varying_ranges(p.T).T
-    centre, spread = p.mean(axis=0), np.where(high > low, high - low, np.inf)
-    w = np.linalg.lstsq((p - centre) / spread, t - t.mean())[0] / spread
-    return w, t.mean() - w @ centre
+def _best_lines(p: Array, t: Array) -> tuple[Array, Array]:
+    """Least squares on centred and scaled inputs, so that no offset or unit hides a row behind rounding."""
+    low, high = varying_ranges(p).T
+    centre, mean = p.mean(axis=1, keepdims=True), t.mean(axis=1, keepdims=True)
+    spread = np.where(high > low, high - low, np.inf)
+    W = np.linalg.lstsq((p - centre).T / spread, (t - mean).T)[0].T / spread
+    return W, mean - W @ centre
 
 
 def maxlinlr(P: Any, bias: Any = None) -> float:
@@ -100,9 +105,12 @@ def maxlinlr(P: Any, bias: Any = None) -> float:
     0.0067
     """
     p = read(matrix_of(P)[0], "P").stacked()
-    if not omitted(bias) and bias is not False and (bias is True or choice(bias, "The second argument", ("bias",))):
+    if not isinstance(bias := given(bias, False), bool):
+        choice(bias, "The second argument", ("bias",))
+    if bias:
         p = np.vstack([p, np.ones(p.shape[1])])
-    p = p[:, np.isfinite(p).all(axis=0)]
+    p = p.compress(np.isfinite(p).all(axis=0), axis=1)
     if not p.any():
         raise NNBoxError("maxlinlr needs inputs that are not all 0 or NaN.")
-    return 0.9999 / float(np.linalg.norm(p, 2)) ** 2
+    smaller = p @ p.T if len(p) < p.shape[1] else p.T @ p  # both have the same largest eigenvalue
+    return 0.9999 / float(np.linalg.eigvalsh(smaller)[-1])

@@ -10,7 +10,7 @@ import psutil
 from numpy.typing import ArrayLike
 from scipy.linalg import qr_multiply, solve_triangular
 from scipy.linalg.blas import dgemm, dsymv
-from scipy.spatial.distance import cdist
+from scipy.linalg.lapack import dpstrf
 
 from nnbox.api.network import Network
 from nnbox.api.verbs import Trained
@@ -19,6 +19,7 @@ from nnbox.base.errors import NNBoxError, warn
 from nnbox.base.stream import stream_for
 from nnbox.data.signals import check_paired, read
 from nnbox.data.tables import Table, is_table
+from nnbox.functions.weight import dist
 from nnbox.model.initialisation import initialise
 from nnbox.model.tables import sides_for
 from nnbox.training.findings import dominant_row
@@ -30,7 +31,8 @@ _OVERLAP = 5  # spreads between neurons, past which they do not overlap
 _MOST_PROBES = 100  # samples from which the distances are estimated
 _HUGE_WEIGHT = 1e6  # times the largest target
 _STALE = 1e-8  # a squared length that subtraction has shrunk this far has lost half its digits
-
+_FEWEST_FOR_CHOLESKY = 300  # samples, below which QR takes no time
+_INDEPENDENT = 1e-11  # the least squared length of a pivot, as a share of the longest column's
 
 Samples = ArrayLike | Table
 ProcessFcns = FunctionName | Iterable[FunctionName]
@@ -52,7 +54,7 @@ def _prepare(name: str, P: Samples, T: Any, processFcns: ProcessFcns) -> tuple[N
         warn(f"P and T are one sample of {len(p)} rows. If the samples are in rows, pass P.T and T.T.")
     if not known.all():
         warn(f"The design leaves out {np.sum(~known):,} of {known.size:,} samples, which hold NaN or Inf.")
-    p, t = p[:, known], t[:, known]
+    p, t = p.compress(known, axis=1), t.compress(known, axis=1)
     net.name, net.input.processFcns, net.input.size, net.output.exampleOutput = name, processFcns, len(p), t
     if net.input.processFcns:  # otherwise the range stays unbounded, as in MATLAB
         net.input.exampleInput = p
@@ -74,7 +76,7 @@ def _check_memory(name: str, samples: int, values: int) -> None:
 
 def _check_spread(p: Array, spread: float, widest_gap: float, most_widths: float) -> None:
     """Warn where samples lie over `widest_gap` spreads apart, or the spread is over `most_widths` times the data's."""
-    distances = cdist(p.T[:: math.ceil(p.shape[1] / _MOST_PROBES)], p.T)
+    distances = dist(p.T[:: math.ceil(p.shape[1] / _MOST_PROBES)], p)
     if not (width := distances.max()):
         return
     gap = np.quantile(distances.min(axis=1, where=distances > 0, initial=width), 0.9)
@@ -93,7 +95,7 @@ def _check_spread(p: Array, spread: float, widest_gap: float, most_widths: float
 
 def _responses(centres: Array, p: Array, spread: float) -> Array:
     """`radbas(dist(centres.T, p) * b)`, with no second matrix of that size."""
-    a = cdist(centres.T, p.T)
+    a = dist(centres.T, p)
     a *= _HALF_HEIGHT / spread
     return np.exp(np.negative(np.square(a, out=a), out=a), out=a)
 
@@ -110,15 +112,23 @@ def _set_weights(net: Network, centres: Array, spread: float, LW: Array, b: Arra
 def _basic_solution(a: Array, t: Array) -> tuple[Array, int]:
     """The least-squares [LW b] for t = LW a + b, and the rank. As in MATLAB, a redundant neuron has a weight of 0."""
     regressors = np.vstack([a, np.ones(a.shape[1])]).T
+    weights = np.zeros((len(t), len(a) + 1))
+    if len(a) == len(regressors) >= _FEWEST_FOR_CHOLESKY:
+        # Pivoted Cholesky of the columns' products takes them in the order of pivoted QR, and is several times as
+        # quick. It squares the condition number, so it only chooses, and only while they are clearly independent.
+        _, order, rank, _ = dpstrf((regressors.T @ regressors).T, _INDEPENDENT * len(a), overwrite_a=True)
+        if rank == len(a):
+            chosen = order[:rank] - 1
+            weights[:, chosen] = np.linalg.solve(regressors[:, chosen], t.T).T
+            return weights, rank
     tq, r, order = qr_multiply(regressors, t, pivoting=True, overwrite_a=True)
     rank = int(np.sum(abs(r.diagonal()) > max(regressors.shape) * np.spacing(abs(r[0, 0]))))
-    weights = np.zeros((len(t), len(order)))
     weights[:, order[:rank]] = solve_triangular(r[:rank, :rank], tq[:, :rank].T).T
     return weights, rank
 
 
 def _distinct(p: Array) -> int:
-    return np.unique(p, axis=1).shape[1]
+    return len({(column + 0.0).tobytes() for column in p.T})  # the sum turns -0 into 0
 
 
 def _fit_output_layer(net: Network, centres: Array, spread: float, p: Array, t: Array, wanted: int) -> float:

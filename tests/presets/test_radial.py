@@ -8,6 +8,7 @@ import pytest
 from builders import curve, quiet
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import qr
 
 import nnbox as nn
 
@@ -247,3 +248,13 @@ def test_a_hopfield_network_draws_saves_and_exports(tmp_path):
     nn.genFunction(net, tmp_path / "memory.py")
     exported = runpy.run_path(str(tmp_path / "memory.py"))["memory"]
     assert_allclose(np.reshape(exported(np.zeros((0, 4, 3)), None, Ai.signals()), (2, 12)), expected)
+
+
+@pytest.mark.parametrize("spread", [0.5, 1.5])
+def test_a_large_exact_design_drops_the_neuron_that_pivoted_qr_takes_last(spread):
+    x, t = nn.rands(6, 300), nn.rands(2, 300)
+    regressors = np.vstack([responses(x, x, spread), np.ones(300)]).T
+    last = qr(regressors, pivoting=True)[2][-1]
+    net = nn.newrbe(x, t, spread)
+    assert np.flatnonzero(~np.hstack([net.LW[1, 0], net.b[1]]).any(axis=0)).tolist() == [last]
+    assert_allclose(net(x), t, atol=1e-9)
