@@ -127,12 +127,10 @@ class Autoencoder(Network):
     @public
     def predict(self, X: Samples) -> Any:
         """Each sample or image after encoding and decoding, in the form that X has."""
-        y = self(self._columns(X))
-        if as_images(X) is None:
-            is_one_image = list(np.shape(X)) == self._image_layout().get("shape")
-            return self._as_trained_on(y)[0] if is_one_image else y
-        shape = as_images(X).shape[:2]  # type: ignore[union-attr]
-        images = columns2images(y, shape, self._image_layout().get("order", "C"))
+        y, given, layout = self(self._columns(X)), as_images(X), self._image_layout()
+        if given is None:
+            return self._as_trained_on(y)[0] if list(np.shape(X)) == layout.get("shape") else y
+        images = columns2images(y, given.shape[:2], layout.get("order", "C"))
         if isinstance(X, Cell):
             return Cell.from_signals([images.transpose(0, 2, 1)])
         return list(np.moveaxis(images, -1, 0)) if isinstance(X, list | tuple) else images

@@ -7,17 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nnbox.base.arguments import (
-    Array,
-    check_size,
-    choice,
-    given,
-    matrix,
-    numeric,
-    oriented,
-    switch,
-    whole,
-)
+from nnbox.base.arguments import Array, check_size, choice, given, matrix, numeric, oriented, switch, whole
 from nnbox.base.errors import NNBoxError
 from nnbox.data.cells import Cell
 from nnbox.data.signals import read
@@ -77,9 +67,8 @@ meanabs = _total("meanabs", "mean of the absolute", 1, True, 3.0)
 
 def _series(data: Any, name: str) -> Array:
     """(rows, steps, series), where the columns of a matrix are time steps, with 0 for NaN."""
-    signals = read(data, name)
-    rows = np.concatenate(signals.arrays, dtype=float)
-    return np.where(np.isnan(rows), 0, rows).transpose((0, 1, 2) if signals.form == "cell" else (0, 2, 1))
+    rows = np.concatenate(read(data, name).as_series(), dtype=float)
+    return np.where(np.isnan(rows), 0, rows)
 
 
 def nncorr(a: Any, b: Any, maxlag: int | None = None, flag: str = "none") -> Any:
@@ -101,13 +90,16 @@ def nncorr(a: Any, b: Any, maxlag: int | None = None, flag: str = "none") -> Any
     most = whole(given(maxlag, steps - 1), "maxlag")
     check_size((len(first) * len(second), 2 * most + 1), "The correlations", "Lower maxlag.")
     flag = choice(given(flag, "none"), "flag", ("none", "biased", "unbiased", "coeff"))
-    products = np.maximum(steps - abs(np.arange(-most, most + 1)), 1) * series
+    overlaps = steps - abs(np.arange(-most, most + 1))
+    products, is_reached = np.maximum(overlaps, 1) * series, overlaps > 0
 
     def correlation(x: Array, y: Array) -> Array:
-        sums = sum(correlate(x[:, k], y[:, k]) for k in range(series))
+        # The series go end to end, with enough zeros between them that no lag reaches from one into the next.
+        x, y = (np.pad(each, [(0, min(most, steps)), (0, 0)]).ravel(order="F") for each in (x, y))
+        sums = np.pad(correlate(x, y), most)[len(x) - 1 : len(x) + 2 * most]
         norms = np.linalg.norm(x) * np.linalg.norm(y) or np.nan
         divisor = {"none": 1, "biased": steps * series, "unbiased": products, "coeff": norms}[flag]
-        return np.pad(sums, most)[None, steps - 1 : steps + 2 * most] / divisor
+        return np.where(is_reached, sums, 0)[None] / divisor
 
     table = [[correlation(x, y) for y in second] for x in first]
     are_rows = len(first) == len(second) == 1 and not isinstance(a, Cell) and not isinstance(b, Cell)

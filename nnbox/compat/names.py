@@ -12,16 +12,7 @@ from nnbox.api.loops import closeloop
 from nnbox.api.network import Network
 from nnbox.api.verbs import copy_of
 from nnbox.api.weight_vector import formwb, getwb, setwb
-from nnbox.base.arguments import (
-    Array,
-    choice,
-    given,
-    matrix,
-    number,
-    numeric,
-    omitted,
-    whole,
-)
+from nnbox.base.arguments import Array, choice, given, matrix, number, numeric, omitted, whole
 from nnbox.base.errors import NNBoxError, dims
 from nnbox.base.files import PathLike
 from nnbox.base.params import Params, Struct

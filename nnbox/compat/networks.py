@@ -7,11 +7,7 @@ import numpy as np
 
 from nnbox.api.loops import openloop
 from nnbox.api.network import Network
-from nnbox.base.arguments import (
-    given,
-    omitted,
-    refuse_set,
-)
+from nnbox.base.arguments import given, omitted, refuse_set
 from nnbox.base.errors import NNBoxError
 from nnbox.compat.classic import is_ranges_form, layered
 from nnbox.data.arrays import minmax

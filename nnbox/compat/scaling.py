@@ -6,12 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnbox.api import callables
-from nnbox.base.arguments import (
-    Array,
-    matrix,
-    numeric,
-    omitted,
-)
+from nnbox.base.arguments import Array, matrix, numeric, omitted
 from nnbox.base.errors import NNBoxError
 
 

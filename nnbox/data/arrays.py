@@ -125,7 +125,7 @@ def normr(x: Any) -> Array:
 
 
 def _transposed(x: Cell) -> Cell:
-    return Cell([[x[i, j].T for j in range(x.shape[1])] for i in range(x.shape[0])])
+    return Cell.from_signals([signal.T.copy() for signal in x.signals("x")], x.shape[1])
 
 
 def tonndata(x: Any, columnSamples: Any = True, cellTime: Any = True) -> Cell:
@@ -197,12 +197,11 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
             "Make each a series first, with nn.con2seq."
         )
     filling = np.nan if isinstance(pad, bool | str | None) else pad
-    joined = [
-        np.dstack(
-            [np.pad(a.astype(float), [(0, 0), (0, steps - a.shape[1]), (0, 0)], constant_values=filling) for a in row]
-        )
-        for row in zip(*(part.arrays for part in parts), strict=True)
-    ]
+    ends = np.cumsum([part.samples for part in parts])
+    joined = [np.full((len(array), steps, ends[-1]), filling, float) for array in parts[0].arrays]
+    for part, end in zip(parts, ends, strict=True):
+        for signal, array in zip(joined, part.arrays, strict=True):
+            signal[:, : part.steps, end - part.samples : end] = array
     return max(parts, key=lambda part: part.steps).like(joined)
 
 
@@ -234,13 +233,11 @@ def _elementwise(operation: Callable[[Array, Array], Array], a: Any, b: Any) -> 
     # With nothing to say which way it runs, a flat array stays flat, and so can still serve as a column or a row.
     stays_flat = (is_flat_array(a) or is_flat_array(b)) and all(is_flat(x) or np.isscalar(x) for x in (a, b))
     first, second = (read(a, "a"), read(b, "b")) if stays_flat else (_operand(a, "a", b), _operand(b, "b", a))
+    left = first.arrays * len(second.arrays) if len(first.arrays) == 1 else first.arrays
+    right = second.arrays * len(first.arrays) if len(second.arrays) == 1 else second.arrays
     try:
-        pairs = zip(
-            *(x.arrays * (len(y.arrays) if len(x.arrays) == 1 else 1) for x, y in ((first, second), (second, first))),
-            strict=True,
-        )
         with np.errstate(all="ignore"):
-            results = [operation(numeric(x, "a").astype(float), y) for x, y in pairs]
+            results = [operation(np.asarray(x, float), y) for x, y in zip(left, right, strict=True)]
     except ValueError:
         shapes = [" and ".join(dims(array.shape[::2]) for array in x.arrays) for x in (first, second)]
         raise NNBoxError(

@@ -1,6 +1,6 @@
 """Writing a network as code that runs without nnbox, or as equations.
 
-`engine.tracing` records the very formulas that `sim` runs. `program` walks the plan once and lists them as statements,
+`jit.tracing` records the very formulas that `sim` runs. `program` walks the plan once and lists them as statements,
 which `lowering` rewrites with the operations that a language has. `python`, `c`, `matlab` and `onnx` each print that
 program, as do `notation` and `latex` for `equations`. `printing` holds what the text languages share.
 """

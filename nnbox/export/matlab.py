@@ -29,7 +29,6 @@ from nnbox.export.printing import (
 )
 from nnbox.export.program import (
     Language,
-    Program,
     Section,
     Statement,
     Symbol,
@@ -124,10 +123,7 @@ class _MatlabPrinter(Printer):
     """With delays, x, p and a have a column for each initial state and time step, and only the layers loop."""
 
     spellings, comment, origin = _SPELLINGS, "%", 1
-
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self.is_in_time_loop = False
+    is_in_time_loop = False
 
     def function(self, name: str) -> str:
         program = self.program

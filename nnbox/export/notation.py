@@ -150,13 +150,12 @@ class Notation(Printer):
         return self.named(printable(name)) if name else self.numbered(symbol)
 
     def assign(self, statement: Statement, text: str) -> None:
-        right = [text]
         if statement.function:
             arguments = [self.expression(each).text for each in statement.arguments]
             applied = self.applied(statement.function, arguments, statement.is_reverse)
             right = [f"{applied} = {text}" if text else applied]
-        elif statement.formula.function is np.add:
-            right = self._broken_sum(statement.formula)
+        else:
+            right = self._lines_of(statement.formula)
         left = self._variable(statement.target, 0)
         if self.example:
             self._worked(left, right, statement.formula, self.example.values[statement.target])
@@ -169,11 +168,8 @@ class Notation(Printer):
         assert value is not None
         if step.formula is None:
             self.equation(left, [self._value(value, is_result=True)])
-            return
-        text = self.expression(step.formula).text
-        self._worked(
-            left, self._broken_sum(step.formula) if step.formula.function is np.add else [text], step.formula, value
-        )
+        else:
+            self._worked(left, self._lines_of(step.formula), step.formula, value)
 
     def _worked(self, left: str, right: list[str], formula: Node, value: Array) -> None:
         """An equation, then the same in numbers where that is short, then its value."""
@@ -211,7 +207,9 @@ class Notation(Printer):
         cells = [[None if i is None or j is None else self.number(array[i, j].item()) for j in columns] for i in rows]
         return self.literal(cells, is_result)
 
-    def _broken_sum(self, node: Node) -> list[str]:
+    def _lines_of(self, node: Node) -> list[str]:
+        """A formula's text, in several lines where it is a long sum."""
+        self.expression(node)
         terms: list[Node] = []
         while node.function is np.add:
             node, last = node.arguments
@@ -255,6 +253,7 @@ class Notation(Printer):
         return Expression(name)
 
     def call(self, node: Node) -> Expression:
+        """A call as a textbook would print it: with no + 0 or * 1, and with signs and quotients in their usual form."""
         function, arguments, operands = node.function, node.arguments, self.operands(node)
         numbers = [each.example.item() if each.is_number else None for each in arguments]
         if (function in (np.add, np.subtract) and numbers[1] == 0) or (function is np.multiply and numbers[1] == 1):
@@ -265,12 +264,8 @@ class Notation(Printer):
             return Expression(f"-{self.bracketed(operands[1], PRODUCT)}", PRODUCT)
         if function is np.multiply and (divisor := self.divisors.get(self.program.symbols.get(arguments[1]))):
             return self.spell(self.spellings[np.divide], [operands[0], divisor])
-        if (
-            function is np.add
-            and operands[0].text.startswith("-")
-            and arguments[0].function is np.multiply
-            and numbers[1]
-        ):
+        starts_negated = arguments[0].function is np.multiply and operands[0].text.startswith("-")
+        if function is np.add and starts_negated and numbers[1]:
             operands.reverse()  # 1 - z, not -z + 1
         if function is np.add and (added := _added(operands[1])).startswith("-"):
             return Expression(f"{self.bracketed(operands[0], SUM)} {added}", SUM)

@@ -7,7 +7,7 @@ from nnbox.api.network import Network
 from nnbox.export.program import Symbol, symbol_of
 from nnbox.model.loops import delayed_layers
 from nnbox.model.names import full_name
-from nnbox.model.structure import inputs_of, layers_of, outputs_of, ports_of, weights_and_biases
+from nnbox.model.structure import inputs_of, layers_of, outputs_of, ports_of, weights_and_biases, weights_of
 from nnbox.model.subobjects.layers import Layer
 from nnbox.model.subobjects.ports import Port
 
@@ -22,9 +22,8 @@ def own_names(net: Network) -> OwnNames:
     """Weights go by the names that they have. Signals do only where every weight has one."""
     parts = weights_and_biases(net)
     weights = {symbol_of(part): part.name for part in parts if part.name and not part.tie}
-    is_wired = all(
-        part.owner.name or part.fixedValue is not None or getattr(part, "weightFcn", "") == "identity" for part in parts
-    )
+    wires = {weight for weight in weights_of(net) if weight.weightFcn == "identity"}
+    is_wired = all(part.owner.name or part.fixedValue is not None or part in wires for part in parts)
     if not is_wired or any(layer.name == "Layer" for layer in layers_of(net)):
         return OwnNames(_unambiguous(weights))
     # wire calls a further layer by the expression that it computes.

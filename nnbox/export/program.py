@@ -21,7 +21,7 @@ from nnbox.model.compilation import check_wiring, compile_network
 from nnbox.model.structure import inputs_of, layers_of, outputs_of, weights_and_biases
 from nnbox.model.subobjects.base import VALUE_CELLS
 from nnbox.model.subobjects.ports import Port
-from nnbox.model.subobjects.weights import WeightOrBias
+from nnbox.model.subobjects.weights import Weight, WeightOrBias
 
 
 class Symbol(NamedTuple):
@@ -233,7 +233,7 @@ class _Walk:
         if may_be_number and part.fixedValue is not None:
             node = node_of(part.fixedValue)
         else:
-            is_sized = part.layer.size and getattr(part, "width", 1)  # an outline may have no sizes
+            is_sized = part.layer.size and (not isinstance(part, Weight) or part.width)  # an outline may have no sizes
             stored = part if part.tie and part.tie.transposed and not is_turned else part.owner
             node = node_of(stored.values if is_sized else np.zeros((1, 1)))
             self.program.symbols[node] = symbol_of(stored)

@@ -30,10 +30,10 @@ from nnbox.export.printing import (
     number_lines,
     prefix,
 )
-from nnbox.export.program import Program, Section, Statement, Symbol, program_of, transposed_product
+from nnbox.export.program import Section, Statement, Symbol, program_of, transposed_product
 from nnbox.jit.tracing import Formula, Node
 
-SPELLINGS = OPERATORS | {
+_SPELLINGS = OPERATORS | {
     np.matmul: infix("@", PRODUCT),
     transposed_product: Spelling("#1.T @ #2", PRODUCT, (ATOM, POWER)),
     np.power: infix("**", POWER),
@@ -79,11 +79,8 @@ def python_module(net: Network, name: str) -> str:
 class _PythonPrinter(Printer):
     """With delays, x, p and a are histories (rows, time steps, series), and only the layers go step by step."""
 
-    spellings, comment = SPELLINGS, "#"
-
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self.is_in_time_loop = False
+    spellings, comment = _SPELLINGS, "#"
+    is_in_time_loop = False
 
     def module(self, name: str) -> str:
         program = self.program

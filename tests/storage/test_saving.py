@@ -330,8 +330,8 @@ def test_files_of_format_3_always_load():
     wired, committee, forecaster = (nn.load(FIXTURES / f"format3-{name}.nnbox") for name in expected["names"])
     np.testing.assert_allclose(wired(frame).effect, expected["wired"], rtol=1e-12)
     assert wired.layerWeights["y", "g"].bounds == (0, np.inf)
-    wired.weights["W"] = np.zeros((2, 3))
-    assert np.ptp(wired(frame).effect) == 0  # the transpose has followed
+    wired.weights["W"] = W = np.arange(6.0).reshape(2, 3)
+    assert_same(wired.LW["g", "h"].copy(), W.T.copy())  # the transpose has followed
     assert wired.train(frame[::-1], "effect").testInd.tolist() == sorted(29 - k for k in expected["testInd"])
     np.testing.assert_allclose(nn.interval(committee, frame).upper.effect, expected["interval"], rtol=1e-9)
     np.testing.assert_allclose(nn.forecast(forecaster, frame.effect, 3, level=0.8).upper, expected["band"], rtol=1e-9)
