@@ -48,7 +48,7 @@ def _runs(numbers: list[int]) -> list[str]:
 
 def add_beside(graph: nx.MultiDiGraph, row: Row, node: Node, card: Card) -> None:
     """Add all of a node's connectors: one before each inlet that has no wire, and one after its outlet."""
-    edges = Rect.around(corner for box in card.boxes for corner in box.rect.corners)
+    edges = Rect.union(box.rect for box in card.boxes)
     for source, role in row.incoming[node].items():
         add_incoming(card, node, [("incoming", label_of(graph, source))], card.inlets[source], edges.left, role)
     if node in row.outgoing:

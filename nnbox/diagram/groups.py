@@ -131,7 +131,7 @@ class Group(Card):
             [("small", "bias")], square.x, square.bottom + 1, 0
         )
         if any(box.role == "bare" for box in self.boxes):  # a wire may leave from the foot of the frame
-            self.frame = Rect.around([*self.frame.corners, *self.labels[-1].rect.corners])
+            self.frame = Rect.union([self.frame, self.labels[-1].rect])
             self.boxes = [box._replace(rect=self.frame) if box.role == "bare" else box for box in self.boxes]
 
     @property

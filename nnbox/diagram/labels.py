@@ -9,9 +9,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from nnbox.diagram.shapes import Label, Rect
-from nnbox.plots.style import GREY, INK, PAPER, text_style
+from nnbox.plots.style import GREY, INK, PAPER, font_families
 
-_FONTS = {
+# The size, colour and weight of each role's lettering.
+FONTS = {
     "name": (10.5, INK, "normal"),
     "size": (9.5, INK, "normal"),
     "symbol": (10, INK, "bold"),
@@ -28,7 +29,7 @@ _FONTS = {
     "incoming": (7, INK, "normal"),
     "incoming delayed": (7, "#a35a00", "bold"),
 }
-SMALLEST = min(size for size, *_ in _FONTS.values())
+SMALLEST = min(size for size, *_ in FONTS.values())
 MOST_NAMES = 25  # of the elements of one input or output
 _LINE_HEIGHT = 1.3
 _SLACK = 1.04  # letters are fitted to whole pixels, which can widen a word
@@ -37,26 +38,20 @@ _MOST_LINES, _MOST_IN_A_LINE = 4, 60
 Caption = tuple[str, str]  # a role and a line of text
 
 
-def font(role: str, text: str) -> dict[str, Any]:
-    """Keywords for a matplotlib text."""
-    size, colour, weight = _FONTS[role]
-    return text_style(text, size, colour) | {"fontweight": weight, "fontstyle": "normal"}
-
-
 @lru_cache(maxsize=4096)
 def width_of(role: str, text: str) -> float:
-    look = font(role, text)
-    face = FontProperties(family=look["fontfamily"], style="normal", weight=look["fontweight"], size=look["fontsize"])
+    size, _, weight = FONTS[role]
+    face = FontProperties(font_families(text), "normal", weight=weight, size=size)
     return text_to_path.get_text_width_height_descent(text, face, ismath=False)[0] * _SLACK
 
 
 def height_of(captions: Iterable[Caption]) -> float:
-    return sum(_FONTS[role][0] * _LINE_HEIGHT for role, _ in captions)
+    return sum(FONTS[role][0] * _LINE_HEIGHT for role, _ in captions)
 
 
 def smallest(labels: Iterable[Label]) -> float:
     """The size of the smallest lettering, in points."""
-    return min((_FONTS[label.role][0] for label in labels), default=SMALLEST)
+    return min((FONTS[label.role][0] for label in labels), default=SMALLEST)
 
 
 def widest(captions: Iterable[Caption]) -> float:

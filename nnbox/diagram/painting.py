@@ -13,8 +13,9 @@ from matplotlib.colors import to_rgb
 from matplotlib.path import Path
 from matplotlib.text import Text
 
-from nnbox.diagram.labels import font
+from nnbox.diagram.labels import FONTS
 from nnbox.diagram.shapes import Box, Drawing, Line, Point, Rect
+from nnbox.plots.lettering import QuickText
 from nnbox.plots.style import (
     BLUE,
     FAINT,
@@ -181,16 +182,11 @@ def paint(drawing: Drawing, ax: Axes, least: tuple[float, float] = (0, 0), is_mo
         if style in weights:
             add(_weight_lines(weights[style], look), name)
     for rect, role, words, is_greyed in drawing.labels:
-        look_of_text = font(role, words)
-        if is_monochrome and role != "outgoing":
-            look_of_text["color"] = "black"
-        if is_greyed and role != "outgoing":
-            look_of_text["color"] = _GREYED_TEXT
-        baseline = rect.y + 0.33 * look_of_text["fontsize"]
-        text = ax.text(
-            rect.x, baseline, words, ha="center", va="baseline", clip_on=True, in_layout=False, **look_of_text
-        )
-        proportions.texts.append((text, look_of_text["fontsize"]))
+        size, colour, weight = FONTS[role]
+        if role != "outgoing":  # which is white on grey in any case
+            colour = _GREYED_TEXT if is_greyed else "black" if is_monochrome else colour
+        text = QuickText(ax, rect.x, rect.y + 0.33 * size, words, size, colour, weight, "center", "baseline")
+        proportions.texts.append((text, size))
 
     shown = Rect.at(bounds.x, bounds.y, max(bounds.width, least[0]), max(bounds.height, least[1]))
     ax.set(xlim=(shown.left, shown.right), ylim=(shown.bottom, shown.top))

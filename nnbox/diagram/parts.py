@@ -39,7 +39,7 @@ def add_name(card: Card, graph: nx.MultiDiGraph, node: Node) -> None:
     if count := layer.get("partsLeftOut"):
         note = [("part note", f"\N{VERTICAL ELLIPSIS} {count} more parts")]
         card.labels += stacked(note, bounds.x, card.part_area.top - 7, share_above=1)
-    card.extent = Rect.around([*card.bounds().corners, *card.part_area.grown(0, 4).corners, *card.extent.corners])
+    card.extent = Rect.union([card.bounds(), card.part_area.grown(0, 4), card.extent])
 
 
 def add_frames(drawing: Drawing, cards: list[Card]) -> None:
@@ -49,7 +49,7 @@ def add_frames(drawing: Drawing, cards: list[Card]) -> None:
     for k in list(frames):
         for first in (first for first in frames if first != k and cards[first].part == cards[k].part):
             both = frames[first] + frames[k]
-            joint = Rect.around(rooms[first].corners + rooms[k].corners)
+            joint = Rect.union([rooms[first], rooms[k]])
             if not any(joint.overlaps(room) for j, room in enumerate(rooms) if j not in both):
                 frames[first], rooms[first] = both, joint
                 del frames[k]

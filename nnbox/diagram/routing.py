@@ -183,7 +183,7 @@ def route(
     centres: list[float] = []
     for column, (before, after) in enumerate(pairwise(channels)):
         members = [card for card in cards.values() if card.column == column]
-        extent = Rect.around([(0, 0), *(corner for card in members for corner in card.extent.corners)])
+        extent = Rect.union([(0, 0, 0, 0), *(card.extent for card in members)])
         least = (shortest if members else PITCH) if before.ends else 2
         spaced = [centres[k] + gap for (k, last), gap in (gaps or {}).items() if last == column]
         centre = max([before.left + max(before.width, least) - extent.left, *spaced])

@@ -28,6 +28,11 @@ class Rect(NamedTuple):
         xs, ys = zip(*points, strict=True)
         return cls(min(xs), min(ys), max(xs), max(ys))
 
+    @classmethod
+    def union(cls, rects: Iterable[tuple[float, ...]]) -> Self:
+        lefts, tops, rights, bottoms = zip(*rects, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
     @property
     def width(self) -> float:
         return self.right - self.left
@@ -113,9 +118,9 @@ class Drawing:
         ]
 
     def bounds(self) -> Rect:
-        rects = [box.rect for box in self.boxes] + [label.rect for label in self.labels]
-        points = [corner for rect in rects for corner in rect.corners]
-        return Rect.around(points + [point for line in self.lines for point in line.points] or [(0, 0)])
+        rects: list[tuple[float, ...]] = [box.rect for box in self.boxes] + [label.rect for label in self.labels]
+        rects += [point + point for line in self.lines for point in line.points]
+        return Rect.union(rects or [(0, 0, 0, 0)])
 
 
 @dataclass

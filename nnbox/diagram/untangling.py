@@ -41,7 +41,7 @@ def untangled(
             # Where it can, it keeps out of the columns in which its wires may drop into a sign.
             read = {row.columns[target] for (_, target), feeder in feeders.items() if feeder == (way, source)}
             card.column = min(spans[way, source], key=lambda column: (column in read, column))
-        card.extent = Rect.around([*card.bounds().corners, *_LANE.corners])
+        card.extent = Rect.union([card.bounds(), _LANE])
     offsets: dict[Node, dict[Node, float]] = {node: {} for node in row.columns}
     for source, target in sorted(feeders, key=lambda link: order.index(feeders[link])):
         offsets[target][source] = 0

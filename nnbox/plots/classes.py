@@ -14,7 +14,8 @@ from nnbox.analysis.classes import ROC, class_count, confusion_counts, known_cla
 from nnbox.base.arguments import Array, given, omitted
 from nnbox.base.files import PathLike
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import LETTER_WIDTH, ScaledText, class_names, note, width_in_letters
+from nnbox.plots.common import LETTER_WIDTH, class_names, note, width_in_letters
+from nnbox.plots.lettering import ScaledText
 from nnbox.plots.style import (
     FAINT,
     GREEN,

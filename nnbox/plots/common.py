@@ -6,33 +6,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.text import Text
 
 from nnbox.base.arguments import Array, omitted, refuse_set, whole
 from nnbox.base.errors import NNBoxError, counted
 from nnbox.functions.processing import PROCESSING
-from nnbox.plots.style import GREY, INK, NORMAL, text_style
+from nnbox.plots.style import GREY, text_style
 
 LETTER_WIDTH = 0.64  # of a digit, as a share of the font's size
 _LARGEST = 1e150  # matplotlib's own sums overflow on larger numbers
 _FEW_POINTS, _GRID = 4000, 300
-
-
-class ScaledText(Text):
-    """Centred text of a given height in data units, up to a size in points, so that it fits in axes of any size."""
-
-    def __init__(self, ax: Axes, x: float, y: float, text: str, height: float, most: float = NORMAL, **look: Any):
-        look = {"ha": "center", "va": "center_baseline", **text_style(text, most, look.pop("colour", INK)), **look}
-        super().__init__(x, y, text, clip_on=False, in_layout=False, **look)
-        self._height, self._most = height, most
-        ax.add_artist(self)
-
-    def draw(self, renderer: RendererBase) -> None:
-        (_, bottom), (_, top) = self.get_transform().transform([(0, 0), (0, self._height)])
-        points = abs(top - bottom) / renderer.points_to_pixels(1)
-        self.get_fontproperties().set_size(min(self._most, points))
-        super().draw(renderer)
 
 
 def width_in_letters(text: str) -> int:

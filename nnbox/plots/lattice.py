@@ -11,7 +11,8 @@ from scipy.spatial import KDTree
 from nnbox.analysis.maps import neighbours
 from nnbox.base.arguments import Array
 from nnbox.plots.canvas import Size
-from nnbox.plots.common import ScaledText, first_number
+from nnbox.plots.common import first_number
+from nnbox.plots.lettering import ScaledText
 from nnbox.plots.style import set_title, text_colour
 
 if TYPE_CHECKING:

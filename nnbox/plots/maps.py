@@ -21,8 +21,9 @@ from nnbox.data.signals import read
 from nnbox.model.structure import inputs_of
 from nnbox.model.tables import names_of
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import LETTER_WIDTH, ScaledText, drawable, shortened, width_in_letters
+from nnbox.plots.common import LETTER_WIDTH, drawable, shortened, width_in_letters
 from nnbox.plots.lattice import Lattice, add_polygons, frame, tiled
+from nnbox.plots.lettering import ScaledText
 from nnbox.plots.style import BLUE, GREY, INK, PALETTE, PAPER, RED, RULE, SMALL, legend, text_colour, text_style, tint
 
 _NEURON = tint(BLUE, 0.45)

@@ -15,7 +15,8 @@ from nnbox.data.cells import Cell
 from nnbox.data.pixels import columns2images, image_size, image_stack, pixel_order
 from nnbox.data.signals import read
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import LETTER_WIDTH, ScaledText, note, width_in_letters
+from nnbox.plots.common import LETTER_WIDTH, note, width_in_letters
+from nnbox.plots.lettering import ScaledText
 from nnbox.plots.style import set_title, text_colour
 
 MOST_IMAGES = 1000

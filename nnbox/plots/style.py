@@ -43,15 +43,13 @@ def tint(colour: ColorType, strength: float) -> str:
 
 def text_style(text: str = "", size: float = NORMAL, colour: ColorType = INK) -> dict[str, Any]:
     """Keywords for any matplotlib text, which show `text` as typed and in fonts that have its characters."""
+    return {"fontfamily": font_families(text), "fontsize": size, "color": colour, "parse_math": False, "usetex": False}
+
+
+def font_families(text: str = "") -> list[str]:
     families = dict.fromkeys([_FONT, *(_family_with(letter) for letter in text if not letter.isascii())])
     # An SVG file only names its fonts, and the last one serves a reader who has none of the others.
-    return {
-        "fontfamily": [*families, "sans-serif"],
-        "fontsize": size,
-        "color": colour,
-        "parse_math": False,
-        "usetex": False,
-    }
+    return [*families, "sans-serif"]
 
 
 @cache
@@ -91,9 +89,7 @@ def style_axes(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = 
     ax.set(facecolor=PAPER, axisbelow=True)
     ax.spines[:].set(color=RULE, linewidth=0.8, visible=True)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.tick_params(
-        which="both", color=RULE, labelcolor=ink, labelsize=SMALL, labelfontfamily=text_style()["fontfamily"]
-    )
+    ax.tick_params(which="both", color=RULE, labelcolor=ink, labelsize=SMALL, labelfontfamily=font_families())
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_offset_text().set(fontsize=SMALL, color=ink)
     ax.grid(False)

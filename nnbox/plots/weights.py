@@ -15,8 +15,9 @@ from nnbox.base.files import PathLike
 from nnbox.model.properties import network_of
 from nnbox.model.structure import weights_and_biases
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import LETTER_WIDTH, ScaledText, drawable, weight_name
+from nnbox.plots.common import LETTER_WIDTH, drawable, weight_name
 from nnbox.plots.hinton import draw_squares, sign_legend
+from nnbox.plots.lettering import ScaledText
 from nnbox.plots.style import FAINT, GREY, RULE, SIGNED, set_title, text_colour
 
 # Lengths are in inches, in a figure of the diagram's own size.

@@ -13,7 +13,8 @@ from nnbox.base.errors import NNBoxError
 from nnbox.base.files import PathLike
 from nnbox.diagram.viewing import view
 from nnbox.plots.canvas import blank, save
-from nnbox.plots.common import ScaledText, note, shortened
+from nnbox.plots.common import note, shortened
+from nnbox.plots.lettering import ScaledText
 from nnbox.plots.style import BLUE, FAINT, GREEN, GREY, INK, LARGE, NORMAL, PAPER, RED, RULE, SMALL, tint
 from nnbox.window import charts, report
 from nnbox.window.monitor import MonitoredRun
