@@ -5,7 +5,6 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import networkx as nx
-import numpy as np
 
 from nnbox.diagram import connectors, nodes, parts, symbols, values
 from nnbox.diagram.labels import (
@@ -24,7 +23,7 @@ from nnbox.diagram.routing import find_lanes, levels, ordered_cards, route
 from nnbox.diagram.rows import LONGEST_WIRE, Page, Row, arrange
 from nnbox.diagram.shapes import Box, Card, Drawing, Line, Node, Point, Rect
 from nnbox.diagram.untangling import MOST_NODES, untangled
-from nnbox.plots.naming import factor_of, has_plain_wires, is_weightless, parts_of
+from nnbox.plots.naming import factor_of, has_plain_wires, is_weightless, parts_of, weights_and_bias
 from nnbox.plots.style import GREEN, ORANGE, PURPLE, SKY, YELLOW, tint
 
 _PLOT, _DELAY, _PADLOCK = 34.0, 22.0, 14.0
@@ -46,43 +45,40 @@ _ROOMY, _SLIM = _Sizes(False, 28, 16, 11, 9), _Sizes(True, 15, nodes.JOIN, nodes
 
 
 def block_diagram(graph: nx.MultiDiGraph, page: Page) -> Drawing:
-    unused, columns = symbols.unused_layers(graph), columns_of(graph)
     layers = parts_of(graph, "layer")
     is_large_model = len(layers) > LONGEST_WIRE and any(layer["partName"] for layer in layers)
     sizes = _SLIM if has_plain_wires(graph) or is_large_model else _ROOMY
     is_untangled = sizes.is_slim and len(graph) <= MOST_NODES
     widths = _block_widths(graph, sizes)
+    tables = {node: values.table(part) for node, part in graph.nodes.items()}
+
+    def card_of(row: Row, node: Node, offsets: dict[Node, float]) -> Card:
+        roles = {source: row.wires[source, node] for source in offsets} | row.incoming[node]
+        if node[0] != "layer":
+            card = _port_card(node, graph.nodes[node], widths[node[0]])
+        elif is_weightless(graph, node):
+            card = nodes.node_card(graph, node, nodes.inlet_heights(row, node, offsets), roles)
+        else:
+            heights = _row_heights(graph, row, node, list(roles), sizes)
+            card = _layer_card(graph, node, heights, roles, widths["layer"], sizes)
+        connectors.add_beside(graph, row, node, card)
+        if tables[node].boxes:
+            frame = next(box.rect for box in card.boxes if box.node == node)
+            card.add(tables[node], frame.x, card.bounds().bottom + 4)
+        if node[0] == "layer" and not sizes.is_slim:
+            # A skip connection just clears the name, level with the upper weight of the next layer.
+            card.extent = card.bounds().grown(0, 9).moved(0, 5)
+        return parts.finished(card, graph.nodes[node], row.columns[node])
 
     def draw_row(row: Row) -> Drawing:
-        tags = _feedback_tags(graph, row) if is_untangled else {}
-
-        def card_of(node: Node, offsets: dict[Node, float]) -> Card:
-            roles = {source: row.wires[source, node] for source in offsets} | row.incoming[node]
-            if node[0] != "layer":
-                card = _port_card(node, graph.nodes[node], widths[node[0]])
-            elif is_weightless(graph, node):
-                card = nodes.node_card(graph, node, nodes.inlet_heights(row, node, offsets), roles)
-            else:
-                heights = _row_heights(graph, row, node, list(roles), sizes)
-                card = _layer_card(graph, node, heights, roles, widths["layer"], sizes)
-            connectors.add_beside(graph, row, node, card)
-            frame = next(box.rect for box in card.boxes if box.node == node)
-            card.add(values.table(graph.nodes[node]), frame.x, card.bounds().bottom + 4)
-            if node[0] == "layer" and not sizes.is_slim:
-                # A skip connection just clears the name, level with the upper weight of the next layer.
-                card.extent = card.bounds().grown(0, 9).moved(0, 5)
-            parts.add_name(card, graph, node)
-            return card
-
         if is_untangled:
-            return route(*untangled(row, card_of, unused, tags), row.wires, shortest=10)
-        cards = ordered_cards(row, card_of, unused)
+            return route(*untangled(row, card_of, _feedback_tags(graph, row)), row.wires, shortest=10)
+        cards = ordered_cards(row, card_of)
         return route(cards, find_lanes(cards, list(row.wires)), row.wires)
 
     if has_plain_wires(graph) and len(layers) <= _MOST_IN_ONE_PIECE and not nx.is_directed_acyclic_graph(graph):
-        page = page._replace(most_unwrapped=math.inf)
-    drawing = arrange(graph, columns, page, draw_row, longest_wire=math.inf if is_untangled else LONGEST_WIRE)
-    drawing.grey_lines_into(unused)
+        page = page.unwrapped
+    drawing = arrange(graph, columns_of(graph), page, draw_row, longest_wire=math.inf if is_untangled else LONGEST_WIRE)
     key = [*values.key_entries(graph), *connectors.key_entries(drawing), *symbols.frozen_entries(drawing)]
     if any(box.role == "tied" for box in drawing.boxes):
         key.append((Drawing([Box(Rect.at(0, 0, 13, 11), "tied", fill=_TIE_COLOURS[0])]), "tied: one name, one matrix"))
@@ -110,28 +106,15 @@ def _feedback_tags(graph: nx.MultiDiGraph, row: Row) -> dict[Node, Card]:
 
 def _block_widths(graph: nx.MultiDiGraph, sizes: _Sizes) -> dict[str, float]:
     """One width for all the inputs, one for the outputs, and one for the weights and biases of every layer."""
-    blocks = [block for node in graph if node[0] == "layer" for block in _blocks_of(graph, node, sizes)]
-    needs = [widest(captions) + 8 for _, captions in blocks]
+    blocks = [part for node in graph if node[0] == "layer" for part in weights_and_bias(graph, node)]
+    needs = [widest(_captions(part, sizes)) + 8 for part in blocks]
     # A padlock stands beside the first line.
-    needs += [widest(captions[:1]) + 8 + _PADLOCK for part, captions in blocks if not np.all(part["learn"])]
+    needs += [widest(_captions(part, sizes)[:1]) + 8 + _PADLOCK for part in blocks if symbols.frozen_role([part])]
     widths = {"layer": max([sizes.block, *needs])}
     for kind in "input", "output":
-        ports = [port for port in parts_of(graph, kind) if not _is_end_point(port)]
+        ports = [port for port in parts_of(graph, kind) if not nodes.is_end_point(port)]
         widths[kind] = max([sizes.block - 2, *(widest(_port_captions(port)) for port in ports)]) + sizes.padding + 5
     return widths
-
-
-def _blocks_of(graph: nx.MultiDiGraph, node: Node, sizes: _Sizes) -> list[tuple[dict[str, Any], list[Caption]]]:
-    """Each weight and bias that a layer draws as a block, and what is written on it."""
-    own = [edge for *_, edge in graph.in_edges(node, data=True) if factor_of(edge) is None]
-    if (bias := graph.nodes[node]["bias"]) and not is_weightless(graph, node):
-        own.append(bias)
-    return [(part, _captions(part, sizes)) for part in own]
-
-
-def _is_end_point(port: dict[str, Any]) -> bool:
-    """Whether an output's block would only repeat the name and the size of its layer."""
-    return port.get("repeatsLayer", False) and not {"elementNames", "signals"} & port.keys()
 
 
 def _port_captions(port: dict[str, Any]) -> list[Caption]:
@@ -141,14 +124,15 @@ def _port_captions(port: dict[str, Any]) -> list[Caption]:
 
 def _port_card(node: Node, port: dict[str, Any], width: float) -> Card:
     """An input or an output. Processing is a funnel on the network's side of it, with its steps written beneath."""
-    if _is_end_point(port):
-        block = Rect.at(0, 0, 9, 9)
-        card = Card([Box(block, "element", node)], margin=3)
+    if nodes.is_end_point(port):
+        card = nodes.end_point(node, margin=3)
     else:
-        block = Rect.at(0, 0, width, height_of(_port_captions(port)) + 6)
-        card = Card([Box(block, node[0], node)], stacked(_port_captions(port), 0, 0), margin=3)
+        captions = _port_captions(port)
+        card = Card(
+            [Box(Rect.at(0, 0, width, height_of(captions) + 6), node[0], node)], stacked(captions, 0, 0), margin=3
+        )
     if notes := processing_notes(port):
-        side = 1 if node[0] == "input" else -1
+        block, side = card.boxes[0].rect, 1 if node[0] == "input" else -1
         funnel = Rect.at(side * (block.right + 13), 0, 12, 22)
         card.boxes.append(Box(funnel, f"{node[0]} scaling"))
         card.lines.append(Line([(side * block.right, 0), (side * (block.right + 7), 0)], "wire"))
@@ -163,7 +147,7 @@ def _port_card(node: Node, port: dict[str, Any], width: float) -> Card:
 def _row_heights(graph: nx.MultiDiGraph, row: Row, node: Node, sources: list[Node], sizes: _Sizes) -> dict[Any, float]:
     """The height of each source's row in a layer's card, and under "bias" that of the bias."""
     has_bias = bool(graph.nodes[node]["bias"])
-    tallest = max([sizes.block, *(height_of(captions) + 4 for _, captions in _blocks_of(graph, node, sizes))])
+    tallest = max([sizes.block, *(height_of(_captions(part, sizes)) + 4 for part in weights_and_bias(graph, node))])
     if sizes.is_slim:
         rows = [*sources, *["bias"] * has_bias]
         # The layer just before it is level with the sum, so that a chain is straight.
@@ -210,7 +194,7 @@ def _layer_card(
 
     plot = Rect.at(left + _PLOT / 2, 0, _PLOT, _PLOT)
     card.boxes.append(Box(plot, "plot"))
-    card.add(symbols.transfer_plot(layer, plot.grown(-5, -8)))
+    card.add(symbols.transfer_plot(layer, _PLOT - 10, _PLOT - 16), plot.x)
     card.labels += stacked(wrapped("note", layer["transferFcn"], 56), plot.x, plot.bottom + 3, share_above=0)
     card.outlet = plot.right, 0
 
@@ -272,12 +256,11 @@ def _add_weight(card: Card, edge: dict[str, Any], right: float, y: float, width:
 
 
 def _add_block(card: Drawing, part: dict[str, Any], right: float, y: float, width: float, sizes: _Sizes) -> Rect:
-    captions, learn = _captions(part, sizes), part["learn"]
+    captions, frozen = _captions(part, sizes), symbols.frozen_role([part])
     block = Rect.at(right - width / 2, y, width, max(height_of(captions) + 4, _SLIM.block))
-    role = "partly frozen" if np.any(learn) else "frozen"
     fill = None if part["tie"] is None else _TIE_COLOURS[part["tie"] % len(_TIE_COLOURS)]
-    card.boxes.append(Box(block, ("tied" if fill else "weight") if np.all(learn) else role, fill=fill))
+    card.boxes.append(Box(block, frozen or ("tied" if fill else "weight"), fill=fill))
     card.labels += stacked(captions, block.x, block.y)
-    if not np.all(learn):
+    if frozen:
         card.boxes.append(Box(Rect.at(block.right - 5.5, block.top + 6.5, 6, 8), "padlock"))
     return block

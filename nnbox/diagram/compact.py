@@ -6,7 +6,6 @@ from functools import partial
 from itertools import pairwise
 
 import networkx as nx
-import numpy as np
 
 from nnbox.diagram import connectors, nodes, parts, symbols, values
 from nnbox.diagram.labels import Caption, delay_text, element_names, height_of, stacked, widest, wrapped
@@ -15,7 +14,7 @@ from nnbox.diagram.routing import find_lanes, levels, ordered_cards, route
 from nnbox.diagram.rows import LEGIBLE_SCALE, Page, Row, arrange
 from nnbox.diagram.shapes import Box, Card, Drawing, Link, Node, Rect
 from nnbox.diagram.untangling import MOST_NODES, untangled
-from nnbox.plots.naming import factor_of, has_plain_wires, is_weightless, parts_of, weight_notes
+from nnbox.plots.naming import has_plain_wires, is_weightless, parts_of, weight_notes, weights_and_bias
 
 _TEXT_WIDTH, _LEAST_WIDTH, _GAP = 60.0, 44.0, 26.0
 _INLET_PITCH, _BADGE = 6.5, 10.0
@@ -25,7 +24,7 @@ _MOST_SKIPS, _MOST_INTO_A_COLUMN = 2, 16
 
 
 def compact_diagram(graph: nx.MultiDiGraph, page: Page) -> Drawing:
-    unused = symbols.unused_layers(graph)
+    columns = columns_of(graph)
     captions = {node: _captions(graph, node) for node in graph}
     badges = {node: _badges(graph, node) for node in graph}
     tables = {node: values.table(graph.nodes[node], _MOST_NUMBERS[node[0]]) for node in graph}
@@ -36,46 +35,36 @@ def compact_diagram(graph: nx.MultiDiGraph, page: Page) -> Drawing:
     weighted = [node for node in graph if node[0] == "layer" and not is_weightless(graph, node)]
     layer_width = max([_LEAST_WIDTH, *(widths[node] for node in weighted)])
 
-    def draw_row(row: Row, is_untangled: bool = False) -> Drawing:
-        def card_of(node: Node, offsets: dict[Node, float]) -> Card:
-            sources = list(offsets)
-            if graph.nodes[node].get("repeatsLayer") and _is_bare(graph, row, node):
-                end = Rect.at(0, 0, 9, 9)
-                return Card(
-                    [Box(end, "element", node)], margin=5, outlet=(end.right, 0), inlets={sources[0]: (end.left, 0)}
-                )
-            if is_weightless(graph, node) and not row.incoming[node] and not tables[node].boxes:
-                roles = {source: _wire_role(graph, (source, node), row.wires[source, node]) for source in sources}
-                card = nodes.node_card(graph, node, nodes.inlet_heights(row, node, offsets), roles)
-                connectors.add_beside(graph, row, node, card)
-                parts.add_name(card, graph, node)
-                return card
-            width = max(layer_width, widths[node])
+    def card_of(row: Row, node: Node, offsets: dict[Node, float]) -> Card:
+        sources = list(offsets)
+        if nodes.is_end_point(graph.nodes[node]) and not row.incoming[node] and node not in row.outgoing:
+            card = nodes.end_point(node, margin=5)
+        elif is_weightless(graph, node) and not row.incoming[node] and not tables[node].boxes:
+            roles = {source: _wire_role(graph, (source, node), row.wires[source, node]) for source in sources}
+            card = nodes.node_card(graph, node, nodes.inlet_heights(row, node, offsets), roles)
+            connectors.add_beside(graph, row, node, card)
+        else:
+            role, width = _box_role(graph, node), max(layer_width, widths[node])
             heights = dict(zip(sources, levels(row, node, sources, _INLET_PITCH), strict=True))
-            card, frame = _card(
-                node, _box_role(graph, node), captions[node], badges[node], tables[node], width, heights
-            )
-            _add_connectors(graph, row, node, card, frame)
-            parts.add_name(card, graph, node)
-            return card
+            card = _card(node, role, captions[node], badges[node], tables[node], width, heights)
+            _add_connectors(graph, row, node, card)
+        return parts.finished(card, graph.nodes[node], row.columns[node])
 
+    def draw_row(row: Row, is_untangled: bool = False) -> Drawing:
         wires = {link: _wire_role(graph, link, role) for link, role in row.wires.items()}
         if is_untangled:
-            return route(*untangled(row, card_of, unused, {}), wires, shortest=12)
-        cards = ordered_cards(row, card_of, unused)
+            return route(*untangled(row, card_of, {}), wires, shortest=12)
+        cards = ordered_cards(row, card_of)
         # One pitch for all columns lines the rows up as a grid.
         grid = dict.fromkeys(pairwise(sorted(set(row.columns.values()))), layer_width + _GAP)
         return route(cards, find_lanes(cards, list(wires)), wires, grid)
 
     def laid_out() -> Drawing:
         if has_plain_wires(graph) and len(graph) <= MOST_NODES:
-            one_row = page._replace(most_unwrapped=math.inf)
-            whole = arrange(
-                graph, columns_of(graph), one_row, partial(draw_row, is_untangled=True), longest_wire=math.inf
-            )
+            whole = arrange(graph, columns, page.unwrapped, partial(draw_row, is_untangled=True), longest_wire=math.inf)
             if page.scale_of(whole) >= LEGIBLE_SCALE:
                 return whole
-        drawing = arrange(graph, columns_of(graph), page, draw_row, _crowded_links, is_grid=True)
+        drawing = arrange(graph, columns, page, draw_row, _crowded_links, is_grid=True)
         if page.scale_of(drawing) < LEGIBLE_SCALE and len(parts_of(graph, "layer")) > page.most_unwrapped:
             # Tall columns beside short ones waste the page, which a plain grid of the layers fills.
             grid = arrange(graph, single_file(graph), page, draw_row, _skips, is_grid=True)
@@ -86,14 +75,8 @@ def compact_diagram(graph: nx.MultiDiGraph, page: Page) -> Drawing:
     if page.scale_of(drawing) < LEGIBLE_SCALE:  # numbers make shorter connectors than names
         nx.set_node_attributes(graph, dict(graph.nodes(data="code")), "label")
         drawing = max(drawing, laid_out(), key=page.scale_of)
-    drawing.grey_lines_into(unused)
     symbols.add_key(drawing, [*values.key_entries(graph), *connectors.key_entries(drawing), *_key_entries(drawing)])
     return drawing
-
-
-def _is_bare(graph: nx.MultiDiGraph, row: Row, node: Node) -> bool:
-    """Whether a node has no connectors, no names of elements and no sample to show."""
-    return not (row.incoming[node] or node in row.outgoing or {"elementNames", "signals"} & graph.nodes[node].keys())
 
 
 def _skips(columns: dict[Node, int], wires: set[Link], cut: set[Link]) -> set[Link]:
@@ -120,8 +103,7 @@ def _captions(graph: nx.MultiDiGraph, node: Node) -> list[Caption]:
     if node[0] != "layer":
         names = [] if values.names_elements(part, _MOST_NUMBERS[node[0]]) else element_names(part, "detail")
         return [*title, ("small", str(part["size"])), *names]
-    weights = [edge for *_, edge in graph.in_edges(node, data=True) if factor_of(edge) is None]
-    unusual = sorted({edge["weightFcn"] for edge in weights} - {"dotprod"})
+    unusual = sorted({each.get("weightFcn", "dotprod") for each in weights_and_bias(graph, node)} - {"dotprod"})
     if part["netInputFcn"] not in ("netsum", "netprod"):
         unusual.append(part["netInputFcn"])
     notes = wrapped("detail", " ".join(unusual), _TEXT_WIDTH) + [("detail", name) for name in weight_notes(graph, node)]
@@ -129,14 +111,7 @@ def _captions(graph: nx.MultiDiGraph, node: Node) -> list[Caption]:
 
 
 def _box_role(graph: nx.MultiDiGraph, node: Node) -> str:
-    if node[0] != "layer":
-        return node[0]
-    learning = [edge["learn"] for *_, edge in graph.in_edges(node, data=True) if factor_of(edge) is None]
-    if graph.nodes[node]["bias"] and not is_weightless(graph, node):
-        learning.append(graph.nodes[node]["biasLearn"])
-    if all(np.all(learn) for learn in learning):
-        return "small layer"
-    return "partly frozen" if any(np.any(learn) for learn in learning) else "frozen"
+    return (symbols.frozen_role(weights_and_bias(graph, node)) or "small layer") if node[0] == "layer" else node[0]
 
 
 def _badges(graph: nx.MultiDiGraph, node: Node) -> Drawing:
@@ -166,8 +141,8 @@ def _card(
     table: Drawing,
     width: float,
     heights: dict[Node, float],
-) -> tuple[Card, Rect]:
-    """A node's card and its frame, which is tall enough for an inlet at each of the heights."""
+) -> Card:
+    """A node's card. Its first box is its frame, which is tall enough for an inlet at each of the heights."""
     below = _BADGE + 2 if badges.boxes else 0
     frame = Rect.at(0, 0, width, height_of(captions) + below + 6)
     ys = [y + side for y in heights.values() for side in (-5, 5)]
@@ -180,12 +155,12 @@ def _card(
     card.boxes.insert(0, Box(frame, role, node))
     card.outlet = frame.right, 0
     card.inlets = defaultdict(lambda: (frame.left, 0), {source: (frame.left, y) for source, y in heights.items()})
-    return card, frame
+    return card
 
 
-def _add_connectors(graph: nx.MultiDiGraph, row: Row, node: Node, card: Card, frame: Rect) -> None:
+def _add_connectors(graph: nx.MultiDiGraph, row: Row, node: Node, card: Card) -> None:
     """Add a node's connectors: above and below it, or in line at the ends of the rows of a simple network."""
-    is_simple = graph.number_of_edges() < 1.25 * len(graph)
+    frame, is_simple = card.boxes[0].rect, graph.number_of_edges() < 1.25 * len(graph)
     if sources := row.incoming[node]:
         delayed = {source for source in sources if _is_delayed(graph, (source, node))}
         captions = connectors.listed(graph, sources.keys() - delayed, "incoming", frame.width - 2)
@@ -193,16 +168,16 @@ def _add_connectors(graph: nx.MultiDiGraph, row: Row, node: Node, card: Card, fr
         role = "fault" if "fault" in sources.values() else "open" if node[0] == "input" else "wire"
         starts_row = row.columns[node] <= 1 and all(target != node for _, target in row.wires)
         if is_simple and starts_row and len(sources) == 1:
-            connectors.add_incoming(card, node, captions, (frame.left, 0), frame.left, role)
+            connectors.attach(card, node, captions, connectors.LEFT, [(frame.left, 0)], role)
         else:
-            connectors.add_incoming_above(card, node, captions, frame, role)
+            connectors.attach(card, node, captions, connectors.ABOVE, [(frame.x, frame.top)], role)
     if node in row.outgoing:
-        label = connectors.label_of(graph, node)
+        captions = connectors.caption_of(graph, node, "outgoing")
         ends_row = row.columns[node] == max(row.columns.values()) and all(source != node for source, _ in row.wires)
         if is_simple and ends_row:
-            connectors.add_outgoing(card, node, label, card.outlet, frame.right)
+            connectors.attach(card, node, captions, connectors.RIGHT, [card.outlet])
         else:
-            connectors.add_outgoing_below(card, node, label, (frame.x, frame.bottom))
+            connectors.attach(card, node, captions, connectors.BELOW, [(frame.x, frame.bottom)])
 
 
 def _is_delayed(graph: nx.MultiDiGraph, link: Link) -> bool:

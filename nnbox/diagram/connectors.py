@@ -16,17 +16,14 @@ from nnbox.diagram.shapes import Box, Card, Drawing, Line, Node, Point, Rect
 
 STUB = 8.0  # the length of the wire between a connector and its node
 PADDING = 3.0
-
-
-def label_of(graph: nx.MultiDiGraph, node: Node) -> str:
-    return graph.nodes[node]["label"]
+LEFT, RIGHT, ABOVE, BELOW = (-1, 0), (1, 0), (0, -1), (0, 1)
 
 
 def listed(graph: nx.MultiDiGraph, sources: Iterable[Node], role: str, width: float) -> list[Caption]:
-    """The labels of many sources, with runs shortened, in lines that each begin with a prefix."""
+    """The labels of many sources, such as "L0-3, 7", in lines that are at most `width` wide."""
     lines: list[str] = []
     numbered = []
-    for label in (label_of(graph, source) for source in sorted(sources)):
+    for label in (graph.nodes[source]["label"] for source in sorted(sources)):
         if match := re.fullmatch(r"(\D+)(0|[1-9][0-9]*)", label):
             numbered.append((match[1], int(match[2])))
         else:
@@ -46,56 +43,44 @@ def _runs(numbers: list[int]) -> list[str]:
     return [f"{run[0]}\N{EN DASH}{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
 
 
+def caption_of(graph: nx.MultiDiGraph, node: Node, role: str) -> list[Caption]:
+    return [(role, graph.nodes[node]["label"])]
+
+
+def attach(
+    card: Drawing, node: Node, captions: list[Caption], side: Point, way: list[Point], role: str = "wire"
+) -> None:
+    """Add a connector on one side of a node. One on the left or above feeds the node, and the others are fed by it.
+
+    `way` leads from the node's inlet or outlet to the edge of its picture, which the connector stays clear of.
+    """
+    (width, height), (x, y), (dx, dy) = _size(captions), way[-1], side
+    rect = Rect.at(x + dx * (STUB + width / 2), y + dy * (STUB + height / 2), width, height)
+    points = [*(way[:-1] or way), (x + dx * STUB, y + dy * STUB)]
+    if side in (LEFT, ABOVE):
+        connector: Node = "incoming", node, way[0]
+        card.lines.append(Line(points[::-1], role, arrow=True, link=(connector, node)))
+    else:
+        connector = "outgoing", node
+        card.lines.append(Line(points, role, arrow=True, link=(node, connector)))
+    card.boxes.append(Box(rect, connector[0], connector))
+    card.labels += stacked(captions, rect.x, rect.y)
+
+
 def add_beside(graph: nx.MultiDiGraph, row: Row, node: Node, card: Card) -> None:
     """Add all of a node's connectors: one before each inlet that has no wire, and one after its outlet."""
-    edges = Rect.union(box.rect for box in card.boxes)
+    edges = Rect.union([box.rect for box in card.boxes])
     for source, role in row.incoming[node].items():
-        add_incoming(card, node, [("incoming", label_of(graph, source))], card.inlets[source], edges.left, role)
-    if node in row.outgoing:
-        has_wires = any(source == node for source, _ in row.wires)
-        right = card.bounds().right if has_wires else edges.right
-        add_outgoing(card, node, label_of(graph, node), card.outlet, right, is_branch=has_wires)
-
-
-def add_incoming(card: Drawing, node: Node, captions: list[Caption], inlet: Point, left: float, role: str) -> None:
-    """Add a connector that feeds the inlet from the left. It stays clear of `left`, the edge of the node's picture."""
-    width, height = _size(captions)
-    rect = Rect.at(left - STUB - width / 2, inlet[1], width, height)
-    connector = "incoming", node, inlet
-    _add_box(card, connector, rect, captions)
-    card.lines.append(Line([(rect.right, rect.y), inlet], role, arrow=True, link=(connector, node)))
-
-
-def add_incoming_above(card: Drawing, node: Node, captions: list[Caption], frame: Rect, role: str) -> None:
-    """Add a connector that feeds a frame from above."""
-    width, height = _size(captions)
-    rect = Rect.at(frame.x, frame.top - STUB - height / 2, width, height)
-    connector = "incoming", node
-    _add_box(card, connector, rect, captions)
-    card.lines.append(Line([(rect.x, rect.bottom), (rect.x, frame.top)], role, arrow=True, link=(connector, node)))
-
-
-def add_outgoing(card: Drawing, node: Node, label: str, outlet: Point, right: float, is_branch: bool = False) -> None:
-    """Add a node's connector beyond `right`, the edge of its picture: in line, or as a branch under its wires."""
-    captions = [("outgoing", label)]
-    (width, height), y = _size(captions), outlet[1]
-    if is_branch:
-        rect = Rect.at(right + PADDING + width / 2, y + 14 + height / 2, width, height)
-        points = [outlet, (rect.x, y), (rect.x, rect.top)]
+        inlet = card.inlets[source]
+        attach(card, node, caption_of(graph, source, "incoming"), LEFT, [inlet, (edges.left, inlet[1])], role)
+    if node not in row.outgoing:
+        return
+    captions, y = caption_of(graph, node, "outgoing"), card.outlet[1]
+    if any(source == node for source, _ in row.wires):  # it hangs under those wires
+        x = card.bounds().right + PADDING + _size(captions)[0] / 2
+        attach(card, node, captions, BELOW, [card.outlet, (x, y), (x, y + 6)])
     else:
-        rect = Rect.at(right + STUB + width / 2, y, width, height)
-        points = [outlet, (rect.left, y)]
-    _add_box(card, ("outgoing", node), rect, captions)
-    card.lines.append(Line(points, "wire", arrow=True, link=(node, ("outgoing", node))))
-
-
-def add_outgoing_below(card: Drawing, node: Node, label: str, foot: Point) -> None:
-    """Add a node's connector under the point `foot`."""
-    captions = [("outgoing", label)]
-    width, height = _size(captions)
-    rect = Rect.at(foot[0], foot[1] + STUB + height / 2, width, height)
-    _add_box(card, ("outgoing", node), rect, captions)
-    card.lines.append(Line([foot, (rect.x, rect.top)], "wire", arrow=True, link=(node, ("outgoing", node))))
+        attach(card, node, captions, RIGHT, [card.outlet, (edges.right, y)])
 
 
 def key_entries(drawing: Drawing) -> list[tuple[Drawing, str]]:
@@ -114,8 +99,3 @@ def key_entries(drawing: Drawing) -> list[tuple[Drawing, str]]:
 
 def _size(captions: list[Caption]) -> tuple[float, float]:
     return widest(captions) + 2 * PADDING, height_of(captions) + 2
-
-
-def _add_box(card: Drawing, connector: Node, rect: Rect, captions: list[Caption]) -> None:
-    card.boxes.append(Box(rect, connector[0], connector))
-    card.labels += stacked(captions, rect.x, rect.y)

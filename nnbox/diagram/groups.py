@@ -127,9 +127,8 @@ class Group(Card):
         self.bias_y = max(self.circles[-1][1] + pitch + 2, self.frame.bottom + _BIAS + 3)
         square = Rect.at(max(self.half_width - _BIAS, 0), self.bias_y, 2 * _BIAS, 2 * _BIAS)
         self.boxes.append(Box(square, "bias"))
-        self.labels += stacked([("small", "1")], square.x, square.y) + stacked(
-            [("small", "bias")], square.x, square.bottom + 1, 0
-        )
+        self.labels += stacked([("small", "1")], square.x, square.y)
+        self.labels += stacked([("small", "bias")], square.x, square.bottom + 1, share_above=0)
         if any(box.role == "bare" for box in self.boxes):  # a wire may leave from the foot of the frame
             self.frame = Rect.union([self.frame, self.labels[-1].rect])
             self.boxes = [box._replace(rect=self.frame) if box.role == "bare" else box for box in self.boxes]
@@ -269,7 +268,7 @@ def node_group(node: Node, part: dict[str, Any], form: Form, pitch: float) -> Gr
     else:
         group.add_frame("named elements" if names or signals else "elements", node)
     if is_layer and not signals:
-        plot = transfer_plot(part, Rect.at(0, 0, 1.25 * radius, 0.875 * radius))
+        plot = transfer_plot(part, 1.25 * radius, 0.875 * radius)
         lines = [line._replace(role=f"fine {line.role}") for line in plot.lines if line.role != "axis"]
         for y in heights:
             group.add(Drawing(lines=lines), 0, y)
@@ -279,11 +278,8 @@ def node_group(node: Node, part: dict[str, Any], form: Form, pitch: float) -> Gr
 def copy_group(node: Node, title: str, size: int, delays: list[int], form: Form) -> Group:
     """The values of an input or layer where another layer reads them, once for each delay."""
     most = form.most if form.has_values else min(form.most, 7 if len(delays) == 1 else 5)
-    group, shown, pitch = (
-        Group(radius=_COPIED, margin=7),
-        slots(size, most),
-        form.pitch if form.has_values else _COPY_PITCH,
-    )
+    group, shown = Group(radius=_COPIED, margin=7), slots(size, most)
+    pitch = form.pitch if form.has_values else _COPY_PITCH
     name = wrapped("delay", title, _COPY_NAME_WIDTH)
     taps = slots(len(delays), most if form.has_values else 7 if len(shown) == 1 else 3)
     captions = {tap: _timed(name, delays[tap]) if delays != [0] else name for tap in taps if tap is not ...}

@@ -41,7 +41,7 @@ Caption = tuple[str, str]  # a role and a line of text
 @lru_cache(maxsize=4096)
 def width_of(role: str, text: str) -> float:
     size, _, weight = FONTS[role]
-    face = FontProperties(font_families(text), "normal", weight=weight, size=size)
+    face = FontProperties(family=font_families(text), style="normal", weight=weight, size=size)
     return text_to_path.get_text_width_height_descent(text, face, ismath=False)[0] * _SLACK
 
 
@@ -62,7 +62,7 @@ def stacked(captions: list[Caption], x: float, y: float, share_above: float = 0.
     """Centred lines, one under the other. They hang from y, stand on it or straddle it, for a share of 0, 1 or 0.5."""
     labels, top = [], y - share_above * height_of(captions)
     for role, text in captions:
-        height = height_of([(role, text)])
+        height = FONTS[role][0] * _LINE_HEIGHT
         labels.append(Label(Rect.at(x, top + height / 2, width_of(role, text), height), role, text))
         top += height
     return labels
@@ -71,7 +71,7 @@ def stacked(captions: list[Caption], x: float, y: float, share_above: float = 0.
 def wrapped(role: str, text: str, width: float) -> list[Caption]:
     """Lines no wider than `width`. What would not fit on a few of them ends in an ellipsis."""
     text = text[: _MOST_LINES * _MOST_IN_A_LINE + 1]
-    for letters in range(_MOST_IN_A_LINE, 0, -1):
+    for letters in range(min(len(text) + 1, _MOST_IN_A_LINE), 0, -1):
         lines = [line for typed in text.splitlines() for line in textwrap.wrap(typed, letters)]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [lines[_MOST_LINES - 1] + "…"]

@@ -20,7 +20,7 @@ from nnbox.diagram.labels import height_of, stacked, width_of
 from nnbox.diagram.placing import Tie, first_free, is_free, place
 from nnbox.diagram.ranking import columns_of
 from nnbox.diagram.routing import Gaps, Lanes, find_lanes, route
-from nnbox.diagram.rows import LONGEST_WIRE, Page, Row, arrange, layer_columns
+from nnbox.diagram.rows import LONGEST_WIRE, Page, Row, arrange, layer_columns, open_loops
 from nnbox.diagram.shapes import Card, Drawing, Line, Link, Node, Point, Rect
 from nnbox.diagram.weight_values import MOST_VALUES, refuse_too_many, write_values
 from nnbox.plots.naming import factor_of
@@ -50,7 +50,7 @@ def neuron_diagram(graph: nx.MultiDiGraph, page: Page, is_paper: bool = False, h
     def draw_row(row: Row) -> Drawing:
         form = Form(is_paper, has_values, most)
         drawing = _draw_row(graph, form, row)
-        if drawing.bounds().width <= page.width or has_values or is_long:
+        if has_values or is_long or drawing.bounds().width <= page.width:
             return drawing
         # Narrow it as far as it goes, and share out what that leaves of the page.
         narrow = _draw_row(graph, form._replace(gap=_NARROW_GAP), row)
@@ -67,10 +67,9 @@ def neuron_diagram(graph: nx.MultiDiGraph, page: Page, is_paper: bool = False, h
     if is_paper:
         plain = {"synapse": "link", "unset": "link", "frozen synapse": "frozen link"}
         drawing.lines = [line._replace(role=plain.get(line.role, line.role), strength=0) for line in drawing.lines]
-    largest = max((abs(line.strength) for line in drawing.lines), default=0)
-    drawing.lines = [line._replace(strength=line.strength / (largest or 1)) for line in drawing.lines]
-    key = _key({line.role for line in drawing.lines}, largest)
-    symbols.add_key(drawing, [*values.key_entries(graph), *key, *connectors.key_entries(drawing)])
+    if largest := max((abs(line.strength) for line in drawing.lines), default=0):
+        drawing.lines = [line._replace(strength=line.strength / largest) for line in drawing.lines]
+    symbols.add_key(drawing, [*values.key_entries(graph), *connectors.key_entries(drawing), *_scale_entry(largest)])
     return drawing
 
 
@@ -107,23 +106,20 @@ def _draw_row(graph: nx.MultiDiGraph, form: Form, row: Row) -> Drawing:
         if is_wired:
             wires[source, end] = role
         else:
-            captions, left = [("incoming", connectors.label_of(graph, source))], groups[end].frame.left
-            connectors.add_incoming(groups[end], end, captions, (left, 0), left, role)
+            captions = connectors.caption_of(graph, source, "incoming")
+            connectors.attach(groups[end], end, captions, connectors.LEFT, [(groups[end].frame.left, 0)], role)
     # A layer's bias node stands under the last group that it reads.
-    hosts = {
-        target: start
-        for (_, target), start in starts.items()
-        if form.has_bias_nodes and graph.nodes[target].get("bias")
-    }
+    biased = {node for node, bias in graph.nodes(data="bias") if bias and form.has_bias_nodes}
+    hosts = {target: start for (_, target), start in starts.items() if target in biased}
     for start in set(hosts.values()):
         groups[start].add_bias(pitch)
     _add_headings(graph, groups, form)
     for node in row.outgoing:
-        group, label = groups[node], connectors.label_of(graph, node)
+        group, captions = groups[node], connectors.caption_of(graph, node, "outgoing")
         if node in starts.values():
-            connectors.add_outgoing_below(group, node, label, (0, group.frame.bottom))
+            connectors.attach(group, node, captions, connectors.BELOW, [(0, group.frame.bottom)])
         else:
-            connectors.add_outgoing(group, node, label, group.outlet, group.frame.right)
+            connectors.attach(group, node, captions, connectors.RIGHT, [group.outlet, (group.frame.right, 0)])
     # A wire leaves sideways, or from the foot where lines leave sideways.
     for source in {source for source, _ in wires} & set(starts.values()):
         foot = groups[source].frame.bottom
@@ -131,12 +127,10 @@ def _draw_row(graph: nx.MultiDiGraph, form: Form, row: Row) -> Drawing:
         groups[source].extent = groups[source].extent._replace(bottom=groups[source].extent.bottom + _FOOT)
 
     for node in row.columns:
-        parts.add_name(groups[node], graph, node)
-
-    unused = symbols.unused_layers(graph) & groups.keys()
-    read = {start for (_, target), start in starts.items() if target not in unused}
-    unused |= groups.keys() - graph.nodes - read  # the copies that only unused layers read
-    for node in unused:
+        parts.finished(groups[node], graph.nodes[node], groups[node].column)
+    read = {start for (_, target), start in starts.items() if not graph.nodes[target].get("isUnused")}
+    unused_copies = groups.keys() - graph.nodes - read
+    for node in unused_copies:
         groups[node].grey_out()
 
     cards = _placed(groups, starts)
@@ -144,15 +138,15 @@ def _draw_row(graph: nx.MultiDiGraph, form: Form, row: Row) -> Drawing:
     _lengthen_feet(cards, wires, lanes)
     drawing = route(cards, lanes, wires, _gaps(groups, starts, form))
     for link, start in starts.items():
-        lines = _lines(groups[start], groups[link[1]], graph.edges[*link, 0])
-        drawing.lines += [line._replace(link=link) for line in lines]
+        drawing.lines += _lines(groups[start], groups[link[1]], graph.edges[*link, 0], link)
     for target, start in hosts.items():
-        drawing.lines += _bias_lines(
-            groups[start], groups[target], graph.nodes[target]["bias"], (("bias", start), target)
-        )
+        outlet, bias = groups[start].bias_outlet, graph.nodes[target]["bias"]
+        for neuron, y in groups[target].circles:
+            points = [outlet, groups[target].rim(y, outlet)]
+            drawing.lines += _weight_line(points, bias, neuron, 0, (("bias", start), target))
     if form.has_values:
         write_values(drawing, [line for line in drawing.lines if line.role.endswith("synapse")])
-    drawing.grey_lines_into(unused)
+    drawing.grey_lines_into(unused_copies)
     return drawing
 
 
@@ -172,7 +166,7 @@ def _add_headings(graph: nx.MultiDiGraph, groups: dict[Node, Group], form: Form)
         top = min(groups[node].frame.top for node in headings)
         level = top - 4 - max(height_of(heading.details) for heading in headings.values())
     # The wire of an open loop takes that side.
-    looped = {groups[node].column for link in symbols.open_loops(graph) for node in link if node in groups}
+    looped = {groups[node].column for link in open_loops(graph) for node in link if node in groups}
     for node, heading in headings.items():
         column = groups[node].column
         is_beside = crowds[column] > 1 and column not in looped
@@ -234,9 +228,8 @@ def _lengthen_feet(cards: dict[Node, Card], wires: dict[Link, str], lanes: Lanes
     for source, target in {source: target for source, target in wires if cards[source].lead}.items():
         card, own = cards[source], lanes[source]
         y = own.get(card.column, own.get(card.column + 1, cards[target].y))
-        taken = [
-            (other.span[0], math.inf) for other in cards.values() if other.column == card.column and other.y > card.y
-        ]
+        below = [other for other in cards.values() if other.column == card.column and other.y > card.y]
+        taken = [(other.span[0], math.inf) for other in below]
         others = [lane[card.column] for lane in lanes.values() if lane is not own and card.column in lane]
         taken += [(other - WIRE_PITCH, other + WIRE_PITCH) for other in others]
         if y > card.y + card.outlet[1] and is_free(taken, y):
@@ -247,11 +240,8 @@ def _gaps(groups: dict[Node, Group], starts: Starts, form: Form) -> Gaps:
     """How far apart columns must be, for no line to be so steep that it runs into a name or another group."""
     obstacles: dict[int, list[Rect]] = defaultdict(list)
     for group in groups.values():
-        rects = [
-            *(box.rect for box in group.boxes if box.node or box.role in ("shades", "cell")),
-            *(label.rect for label in group.labels),
-        ]
-        obstacles[group.column] += [rect.moved(0, group.y).grown(2, 1) for rect in rects]
+        boxes = [box for box in group.boxes if box.node or box.role in ("shades", "cell")]
+        obstacles[group.column] += [shape.rect.moved(0, group.y).grown(2, 1) for shape in boxes + group.labels]
     gaps: Gaps = defaultdict(float)
     for (source, target), start in starts.items():
         left, right = groups[start], groups[target]
@@ -272,55 +262,44 @@ def _gaps(groups: dict[Node, Group], starts: Starts, form: Form) -> Gaps:
     return gaps
 
 
-def _lines(start: Group, stop: Group, edge: dict[str, Any]) -> Iterator[Line]:
-    """A line for each weight between two circles, except those that are cut. Its strength is still the weight."""
+def _lines(start: Group, stop: Group, edge: dict[str, Any], link: Link) -> Iterator[Line]:
+    """The lines of a connection: one for each weight between two circles, or an arrow for each plain value."""
     is_plain = edge["kind"] == "output" or factor_of(edge) is not None
     for column, y0 in start.circles:
         for row, y1 in stop.circles:
             points = [start.rim(y0, stop.locate((0, y1))), stop.rim(y1, start.locate((0, y0)))]
-            if row is None or column is None:
-                yield Line(points, "result", arrow=True) if is_plain else Line(points, "unset")
-            elif is_plain:
-                yield from [Line(points, "result", arrow=True)] * (row == column % max(stop.size, 1))
-            elif (entry := _entry(edge, row, column)) is not None:
-                yield from _weight_line(points, edge, entry)
+            if not is_plain:
+                yield from _weight_line(points, edge, row, column, link)
+            elif row is None or column is None or row == column % max(stop.size, 1):
+                yield Line(points, "result", arrow=True, link=link)
 
 
-def _entry(edge: dict[str, Any], row: int, column: int) -> tuple[int, int] | None:
-    """Which stored weight joins a source's element to a neuron, if any does."""
-    if edge["weightFcn"] == "scalprod":
-        return (0, 0) if row == column else None
-    if edge["weightFcn"] == "convwf":
-        return (column - row, 0) if 0 <= column - row < len(edge["values"]) else None
-    return row, column
+def _weight_line(
+    points: list[Point], part: dict[str, Any], row: int | None, column: int | None, link: Link
+) -> list[Line]:
+    """The line from a source's element to a neuron, whose strength is the weight.
 
-
-def _bias_lines(start: Group, stop: Group, bias: dict[str, Any], link: Link) -> Iterator[Line]:
-    for row, y in stop.circles:
-        points = [start.bias_outlet, stop.rim(y, start.bias_outlet)]
-        lines = [Line(points, "unset")] if row is None else _weight_line(points, bias, (row, 0))
-        yield from (line._replace(link=link) for line in lines)
-
-
-def _weight_line(points: list[Point], part: dict[str, Any], entry: tuple[int, int]) -> list[Line]:
-    """The line of one weight, or none if it is cut, which means frozen at 0."""
+    There is none where no weight joins them, or where it is cut, which means frozen at 0.
+    """
+    if row is None or column is None:
+        return [Line(points, "unset", link=link)]
+    entry = row, column
+    if part.get("weightFcn") in ("scalprod", "convwf"):  # a kernel, of one weight or more, slides along the source
+        if not 0 <= column - row < len(part["values"]):
+            return []
+        entry = column - row, 0
     weight = float(part["values"][entry])
     learns = part["learn"][entry] if isinstance(part["learn"], np.ndarray) else part["learn"]
     if weight and math.isfinite(weight):
-        return [Line(points, "synapse" if learns else "frozen synapse", strength=weight)]
-    return [Line(points, "unset")] if learns or weight else []
+        return [Line(points, "synapse" if learns else "frozen synapse", link=link, strength=weight)]
+    return [Line(points, "unset", link=link)] if learns or weight else []
 
 
-def _key(roles: set[str], largest: float) -> Iterator[tuple[Drawing, str]]:
+def _scale_entry(largest: float) -> Iterator[tuple[Drawing, str]]:
+    """The key's entry for the colours of the weights, if any has a value."""
     if largest:
         low = f"weights from \N{MINUS SIGN}{largest:.3g}"
         scale = Drawing(labels=stacked([("note", low)], -6 - width_of("note", low) / 2, 0))
         strengths = np.linspace(-1, 1, 10).tolist()
         scale.lines = [Line([(7 * k, 0), (7 * k + 7, 0)], "synapse", strength=each) for k, each in enumerate(strengths)]
         yield scale, f"to +{largest:.3g}"
-    if "frozen synapse" in roles:
-        yield symbols.line_sample("frozen synapse", strength=0.7), "frozen"
-    if "frozen link" in roles:
-        yield symbols.line_sample("frozen link"), "frozen"
-    if "unset" in roles:
-        yield symbols.line_sample("unset"), "weight is 0 or has no value"

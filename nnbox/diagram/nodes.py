@@ -1,12 +1,13 @@
 """Plain wires, and the small node of a layer that has no weights: a sum, a product or a function."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import networkx as nx
 
 from nnbox.diagram import symbols
-from nnbox.diagram.labels import Caption, number_text, stacked, time_text, widest, wrapped
+from nnbox.diagram.labels import number_text, stacked, time_text, widest, wrapped
 from nnbox.diagram.rows import Row
 from nnbox.diagram.shapes import Box, Card, Drawing, Line, Node, Point, Rect
 from nnbox.plots.naming import constant_of, factor_of
@@ -15,17 +16,22 @@ JOIN, PITCH, STEP = 14.0, 20.0, 9.0  # the size of a sum, from one inlet to the 
 _PLOT_WIDTH, _PLOT_HEIGHT, _NAME_WIDTH = 24.0, 20.0, 70.0
 
 
-def wire_captions(edge: dict[str, Any]) -> list[Caption]:
-    """What is written on a plain wire: its fixed factor, and its delays unless its lane shows them."""
-    words = [] if edge["delays"] == [0] or edge.get("isTagged") else [time_text(edge["delays"])]
-    if (factor := factor_of(edge)) != 1 and factor is not None:
-        words.append(f"\N{MULTIPLICATION SIGN} {number_text(factor)}")
-    return [("delay", ", ".join(words))] if words else []
+def is_end_point(port: dict[str, Any]) -> bool:
+    """Whether an output's box would only repeat the name and the size of its layer, so that a dot stands for it."""
+    return port.get("repeatsLayer", False) and not {"elementNames", "signals"} & port.keys()
+
+
+def end_point(node: Node, margin: float) -> Card:
+    dot = Rect.at(0, 0, 9, 9)
+    inlets: dict[Node, Point] = defaultdict(lambda: (dot.left, 0))
+    return Card([Box(dot, "element", node)], margin=margin, outlet=(dot.right, 0), inlets=inlets)
 
 
 def inlet_heights(row: Row, node: Node, offsets: dict[Node, float]) -> dict[Node, float]:
-    """Where each source enters a node, given how far below it their wires arrive. One enters from the left: the
-    middle one of many, and otherwise the nearest from the column before."""
+    """The height at which each source enters a node, given how far below it their wires arrive.
+
+    One source enters from the left. Of three or more it is the middle one, else the nearest from the column before.
+    """
     sources = [*offsets, *row.incoming[node]]
     before = [source for source in offsets if row.columns[source] == row.columns[node] - 1]
     middle = (len(sources) - 1) // 2
@@ -35,15 +41,19 @@ def inlet_heights(row: Row, node: Node, offsets: dict[Node, float]) -> dict[Node
 
 
 def add_wire(card: Card, source: Node, edge: dict[str, Any], y: float, reach: float) -> None:
-    """Open an inlet for a plain wire, and write its captions before the sign, which is `reach` from the origin."""
-    captions, end = wire_captions(edge), -4 if y else -reach - 5
+    """Open an inlet for a plain wire, and write its delays and factor before the sign, whose radius is `reach`."""
+    words = [] if edge["delays"] == [0] or edge.get("isTagged") else [time_text(edge["delays"])]
+    if (factor := factor_of(edge)) is not None and factor != 1:
+        words.append(f"\N{MULTIPLICATION SIGN} {number_text(factor)}")
+    captions = [("delay", ", ".join(words))] if words else []
+    end = -4 if y else -reach - 5
     card.labels += stacked(captions, end - widest(captions) / 2, y - 1, share_above=1)
     card.inlets[source] = end - widest(captions) - 2, y
     card.open_inlets.add(source)
 
 
 def add_term(card: Drawing, start: Point, reach: float, role: str = "wire") -> None:
-    """A line into the sign at the origin, which is `reach` from there to its rim: from the left, above or below."""
+    """A line into the sign at the origin, whose radius is `reach`: from the left, above or below."""
     y = start[1]
     way: list[Point] = [(0, y), (0, math.copysign(reach, y))] if y else [(-reach, 0)]
     card.lines.append(Line([start, *way], role, arrow=bool(reach)))
@@ -53,7 +63,7 @@ def add_function(card: Drawing, layer: dict[str, Any], left: float) -> Rect:
     """A small plot of the transfer function, over its name."""
     plot = Rect(left, -_PLOT_HEIGHT / 2, left + _PLOT_WIDTH, _PLOT_HEIGHT / 2)
     card.boxes.append(Box(plot, "plot"))
-    card.add(symbols.transfer_plot(layer, plot.grown(-4, -4)))
+    card.add(symbols.transfer_plot(layer, _PLOT_WIDTH - 8, _PLOT_HEIGHT - 8), plot.x)
     card.labels += stacked(wrapped("note", layer["transferFcn"], 56), plot.x, plot.bottom + 1, share_above=0)
     return plot
 

@@ -1,5 +1,6 @@
 """From geometry to matplotlib artists, whose lettering and lines keep in proportion at any size."""
 
+import cmath
 import math
 from collections import defaultdict
 from itertools import product
@@ -16,23 +17,10 @@ from matplotlib.text import Text
 from nnbox.diagram.labels import FONTS
 from nnbox.diagram.shapes import Box, Drawing, Line, Point, Rect
 from nnbox.plots.lettering import QuickText
-from nnbox.plots.style import (
-    BLUE,
-    FAINT,
-    GREEN,
-    GREY,
-    INK,
-    NEGATIVE,
-    ORANGE,
-    PAPER,
-    POSITIVE,
-    RED,
-    RULE,
-    text_colour,
-    tint,
-)
+from nnbox.plots.style import BLUE, FAINT, GREEN, GREY, INK, ORANGE, PAPER, RED, RULE, text_colour, tint
 
 MARGIN = 4.0
+_HANDLE = 0.448  # with which a cubic curve is all but a quarter circle
 _ARROW_LENGTH, _ARROW_WIDTH = 5.0, 4.2
 _ROUND = math.inf
 _WIRE, _GREYED_TEXT = "#444c56", "#8a8a8a"
@@ -209,7 +197,7 @@ def _greyed(colour: str) -> str:
 def _weight_lines(lines: list[Line], look: Look) -> LineCollection:
     """The stronger a weight, the wider and darker its line, and the nearer to the front."""
     lines = sorted(lines, key=lambda line: abs(line.strength))
-    colours = [tint(POSITIVE if line.strength > 0 else NEGATIVE, 0.25 + 0.75 * abs(line.strength)) for line in lines]
+    colours = [tint(BLUE if line.strength > 0 else RED, 0.25 + 0.75 * abs(line.strength)) for line in lines]
     return LineCollection(
         [line.points for line in lines],
         colors=[_greyed(colour) if line.is_greyed else colour for line, colour in zip(lines, colours, strict=True)],
@@ -220,10 +208,11 @@ def _weight_lines(lines: list[Line], look: Look) -> LineCollection:
 
 def _arrow(points: list[Point]) -> tuple[list[Point], Path]:
     """A line that stops inside its head, so that the tip is sharp, and that head."""
-    before, tip = np.array(points[-2:])
-    along = (tip - before) / np.hypot(*(tip - before))
-    base, across = tip - _ARROW_LENGTH * along, along[::-1] * (1, -1) * _ARROW_WIDTH / 2
-    return [*points[:-1], tuple(base + along)], Path([tip, base + across, base - across, tip], closed=True)
+    before, tip = complex(*points[-2]), complex(*points[-1])
+    along = (tip - before) / abs(tip - before)
+    base, across = tip - _ARROW_LENGTH * along, 1j * along * _ARROW_WIDTH / 2
+    end, *head = _points([base + along, tip, base - across, base + across, tip])
+    return [*points[:-1], end], Path(head, closed=True)
 
 
 def _outline(box: Box) -> Path:
@@ -235,8 +224,7 @@ def _outline(box: Box) -> Path:
         narrow = rect.right if box.role == "input scaling" else rect.left
         corners = [(x, (y + rect.y) / 2 if x == narrow else y) for x, y in corners]
     start = (rect.x, (corners[0][1] + corners[1][1]) / 2)
-    path = _rounded([start, *corners[1:], corners[0], start], min(radius, rect.width / 2, rect.height / 2))
-    return Path(np.vstack([path.vertices, start]), np.append(np.asarray(path.codes), Path.CLOSEPOLY))
+    return _rounded([start, *corners[1:], corners[0], start], min(radius, rect.width / 2, rect.height / 2))
 
 
 def _padlock(rect: Rect) -> Path:
@@ -250,16 +238,19 @@ def _padlock(rect: Rect) -> Path:
 
 def _rounded(points: list[Point], radius: float) -> Path:
     """A line through the points whose corners are arcs, as wide as their sides leave room for."""
-    if not radius or len(points) < 3:
-        return Path(points, [Path.MOVETO] + [Path.LINETO] * (len(points) - 1))
-    spots = np.array(points)
-    sides = np.diff(spots, axis=0)
-    lengths = np.hypot(*sides.T)
-    directions = sides / lengths[:, None]
-    lengths[1:-1] /= 2  # these sides have a corner at each end
-    reach = np.minimum(radius, np.minimum(lengths[:-1], lengths[1:]))[:, None]
-    corners, arriving, leaving = spots[1:-1], directions[:-1] * reach, directions[1:] * reach
-    handle = 0.448  # with which a cubic curve is all but a quarter circle
-    arcs = np.hstack([corners - arriving, corners - handle * arriving, corners + handle * leaving, corners + leaving])
-    codes = [Path.MOVETO, *[Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4] * len(corners), Path.LINETO]
-    return Path(np.vstack([spots[0], arcs.reshape(-1, 2), spots[-1]]), codes)
+    if not radius:
+        return Path(points, closed=points[0] == points[-1])
+    spots = [complex(*point) for point in points]
+    vertices, codes = spots[:1], [Path.MOVETO]
+    for k, corner in enumerate(spots[1:-1], 1):
+        back, on = spots[k - 1] - corner, spots[k + 1] - corner
+        # Only the first side and the last have no other corner to share their length with.
+        reach = min(radius, abs(back) / (1 if k == 1 else 2), abs(on) / (1 if k == len(spots) - 2 else 2))
+        back, on = (cmath.rect(reach, cmath.phase(side)) for side in (back, on))
+        vertices += [corner + back, corner + _HANDLE * back, corner + _HANDLE * on, corner + on]
+        codes += [Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
+    return Path(_points([*vertices, spots[-1]]), [*codes, Path.CLOSEPOLY if spots[-1] == spots[0] else Path.LINETO])
+
+
+def _points(spots: list[complex]) -> list[Point]:
+    return [(spot.real, spot.imag) for spot in spots]

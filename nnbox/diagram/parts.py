@@ -1,11 +1,12 @@
 """The parts of a joined network: a frame around the layers of each, and only a few of many parallel ones."""
 
 from collections import defaultdict
+from typing import Any
 
 import networkx as nx
 
 from nnbox.diagram.labels import stacked, widest, wrapped
-from nnbox.diagram.shapes import Box, Card, Drawing, Node, Rect
+from nnbox.diagram.shapes import Box, Card, Drawing, Rect
 
 _MOST_PARALLEL = 5
 _PADDING, _NAME_WIDTH = 4.0, 100.0
@@ -26,11 +27,18 @@ def fold_parallel(graph: nx.MultiDiGraph) -> None:
             nx.set_node_attributes(graph, dict.fromkeys(parts[-1], len(parts) - 3), "partsLeftOut")
 
 
-def add_name(card: Card, graph: nx.MultiDiGraph, node: Node) -> None:
-    """Write the name of its part over a finished card, and keep room around it for the frame."""
-    layer = graph.nodes[node]
-    if not layer.get("partName"):
-        return
+def finished(card: Card, node: dict[str, Any], column: int) -> Card:
+    """A node's card in its column, with the name of its part, and greyed if it reaches no output."""
+    card.column = column
+    if node.get("partName"):
+        _add_name(card, node)
+    if node.get("isUnused"):
+        card.grey_out()
+    return card
+
+
+def _add_name(card: Card, layer: dict[str, Any]) -> None:
+    """Write the name of its part over a card, and keep room around it for the frame."""
     bounds = card.bounds()
     name = layer["partName"].replace(" Neural Network", "")  # which every preset's name has
     captions = wrapped("part name", name, max(bounds.width, _NAME_WIDTH))

@@ -17,11 +17,9 @@ def columns_of(graph: nx.MultiDiGraph) -> dict[Node, int]:
         first = 0 if node[0] == "input" else 1
         columns[node] = max((columns[source] + 1 for source in forward.pred[node]), default=first)
     # A side branch stands as close as it can to where it joins, but gates and the like stay side by side.
-    gates = (
-        {node for node in graph if graph.pred[node] and not is_weightless(graph, node)}
-        if has_plain_wires(graph)
-        else ()
-    )
+    gates = set()
+    if has_plain_wires(graph):
+        gates = {node for node in graph if graph.pred[node] and not is_weightless(graph, node)}
     for node in reversed(order):
         if forward.out_degree(node) >= max(1, graph.in_degree(node)) and node not in gates:
             columns[node] = min(columns[target] - 1 for target in forward.succ[node])

@@ -6,36 +6,38 @@ All the wires from one card carry the same signal, so they share their way until
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 
 from nnbox.diagram import parts
 from nnbox.diagram.channels import LEFT, PITCH, RIGHT, Channel, End
 from nnbox.diagram.placing import Tie, first_free, is_free, place
 from nnbox.diagram.rows import LONGEST_WIRE, Row, layer_columns
-from nnbox.diagram.shapes import Card, Drawing, Line, Link, Node, Rect, Span
+from nnbox.diagram.shapes import ORIGIN, Card, Drawing, Line, Link, Node, Rect, Span
 
 Lanes = dict[Node, dict[int, float]]  # the height of each signal in each column that it passes
 Gaps = dict[tuple[int, int], float]  # the least distance between the centres of two columns
 # Draws a node, given its wires' sources from the top down, and how far below it each arrives where that is known.
-CardMaker = Callable[[Node, dict[Node, float]], Card]
+CardMaker = Callable[[Row, Node, dict[Node, float]], Card]
 _OFF_CENTRE = 40.0  # a card further than this from the main path is on a branch
 _LEAST_STEP = 14.0  # a smaller change of height looks like a kink
 _LEAST_CHANNEL = 22.0
 
 
-def ordered_cards(row: Row, card_of: CardMaker, unused: set[Node]) -> dict[Node, Card]:
+def ordered_cards(row: Row, card_of: CardMaker) -> dict[Node, Card]:
     """The cards of a row at their heights.
 
-    They are drawn twice, since only a first draft shows from which side each wire arrives.
+    Some are drawn twice, since only a first draft shows from which side each wire arrives.
     """
 
+    @cache
+    def drawn(node: Node, *sources: Node) -> Card:
+        return card_of(row, node, dict.fromkeys(sources, 0))
+
     def draft(order: dict[Node, list[Node]]) -> dict[Node, Card]:
-        cards = {node: card_of(node, dict.fromkeys(order[node], 0)) for node in row.columns}
+        cards = {node: drawn(node, *order[node]) for node in row.columns}
         for node, card in cards.items():
-            card.column = row.columns[node]
-            if node in unused:
-                card.grey_out()
+            card.column = row.columns[node]  # from where the last draft may have moved it
         place(cards, list(_ties(row, cards)))
         if row.is_whole and len(layer_columns(row.columns)) <= LONGEST_WIRE:
             _move_ports_outwards(cards)
@@ -183,7 +185,7 @@ def route(
     centres: list[float] = []
     for column, (before, after) in enumerate(pairwise(channels)):
         members = [card for card in cards.values() if card.column == column]
-        extent = Rect.union([(0, 0, 0, 0), *(card.extent for card in members)])
+        extent = Rect.union([ORIGIN, *(card.extent for card in members)])
         least = (shortest if members else PITCH) if before.ends else 2
         spaced = [centres[k] + gap for (k, last), gap in (gaps or {}).items() if last == column]
         centre = max([before.left + max(before.width, least) - extent.left, *spaced])

@@ -5,13 +5,12 @@ from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 from nnbox.diagram.labels import SMALLEST
 from nnbox.diagram.shapes import Drawing, Link, Node
-from nnbox.diagram.symbols import open_loops, wire_role
 
 LONGEST_WIRE = 5  # in columns
 LEGIBLE_POINTS = 6.0
@@ -26,6 +25,10 @@ class Page(NamedTuple):
     width: float
     height: float
     most_unwrapped: float = 5
+
+    @property
+    def unwrapped(self) -> "Page":
+        return self._replace(most_unwrapped=math.inf)
 
     def scale_of(self, drawing: Drawing) -> float:
         """The scale at which a drawing fits, up to 1."""
@@ -51,6 +54,12 @@ def layer_columns(columns: dict[Node, int]) -> list[int]:
     return sorted({column for node, column in columns.items() if node[0] == "layer"})
 
 
+def open_loops(graph: Any) -> dict[Link, str]:
+    """A wire from each output whose target is also an input, to that input."""
+    repeated = graph.nodes(data="feedbackOutput")
+    return {(("output", layer), node): "open" for node, layer in repeated if layer is not None}
+
+
 def arrange(
     graph: nx.MultiDiGraph,
     columns: dict[Node, int],
@@ -67,7 +76,7 @@ def arrange(
     places = sorted(set(columns.values())) if is_grid else layer_columns(columns)
     roles = open_loops(graph)
     for source, target, delays in graph.edges(data="delays"):
-        roles[source, target] = wire_role(delays, columns[source] >= columns[target])
+        roles[source, target] = "wire" if columns[source] < columns[target] else "fault" if 0 in delays else "feedback"
     parts = [(name, columns[node]) for node, name in graph.nodes(data="partName") if name]
     part_starts = {min(column for own, column in parts if own == name) for name, _ in parts}
 
@@ -85,14 +94,24 @@ def arrange(
         return page.width / bounds.width < min(1, page.height / bounds.height)
 
     whole = max(len(places), 1)
-    if len(layer_columns(columns)) <= page.most_unwrapped:
-        return drawn(whole)
-    # Longer rows make it wider and lower, so the best length is near the first one at which the width is the limit.
-    lengths = sorted({math.ceil(whole / count) for count in range(1, whole + 1)})
-    first = bisect_left(lengths, True, key=is_too_wide)
-    best = max(map(drawn, reversed(lengths[max(first - 1, 0) : first + 1])), key=page.scale_of)
-    one_row = page.scale_of(drawn(whole))
-    return best if one_row < LEGIBLE_SCALE and page.scale_of(best) > _WORTH_WRAPPING * one_row else drawn(whole)
+    best = one_row = drawn(whole)
+    if len(layer_columns(columns)) > page.most_unwrapped and (scale := page.scale_of(one_row)) < LEGIBLE_SCALE:
+        # Longer rows make it wider and lower, so the best length is near the first one at which the width is the
+        # limit. The search starts where that would be if each row were a piece of the single one.
+        bounds = one_row.bounds()
+        pages_across = bounds.width / page.width
+        row_count = min(pages_across, math.sqrt(pages_across * page.height / bounds.height))
+        lengths = sorted({math.ceil(whole / count) for count in range(1, whole + 1)})
+        first = bisect_left(lengths, whole / row_count)
+        while first > 0 and is_too_wide(lengths[first - 1]):
+            first -= 1
+        while first < len(lengths) and not is_too_wide(lengths[first]):
+            first += 1
+        wrapped = max(map(drawn, reversed(lengths[max(first - 1, 0) : first + 1])), key=page.scale_of)
+        if page.scale_of(wrapped) > _WORTH_WRAPPING * scale:
+            best = wrapped
+    best.grey_lines_into({node for node, is_unused in graph.nodes(data="isUnused") if is_unused})
+    return best
 
 
 def _row_starts(places: list[int], length: int, part_starts: set[int]) -> list[int]:

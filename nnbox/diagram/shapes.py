@@ -1,7 +1,7 @@
 """What a diagram is made of. Lengths are in points, x runs to the right and y runs down."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -24,14 +24,14 @@ class Rect(NamedTuple):
         return cls(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
     @classmethod
-    def around(cls, points: Iterable[Point]) -> Self:
-        xs, ys = zip(*points, strict=True)
+    def around(cls, points: Sequence[Point]) -> Self:
+        xs, ys = [x for x, _ in points], [y for _, y in points]
         return cls(min(xs), min(ys), max(xs), max(ys))
 
     @classmethod
-    def union(cls, rects: Iterable[tuple[float, ...]]) -> Self:
-        lefts, tops, rights, bottoms = zip(*rects, strict=True)
-        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+    def union(cls, rects: Sequence["Rect"]) -> Self:
+        left, top = min([rect.left for rect in rects]), min([rect.top for rect in rects])
+        return cls(left, top, max([rect.right for rect in rects]), max([rect.bottom for rect in rects]))
 
     @property
     def width(self) -> float:
@@ -63,6 +63,9 @@ class Rect(NamedTuple):
 
     def moved(self, dx: float, dy: float) -> "Rect":
         return Rect(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
+
+ORIGIN = Rect(0, 0, 0, 0)
 
 
 class Box(NamedTuple):
@@ -101,9 +104,9 @@ class Drawing:
     lines: list[Line] = field(default_factory=list)
 
     def add(self, other: "Drawing", dx: float = 0, dy: float = 0) -> None:
-        self.boxes += [box._replace(rect=box.rect.moved(dx, dy)) for box in other.boxes]
-        self.labels += [label._replace(rect=label.rect.moved(dx, dy)) for label in other.labels]
-        self.lines += [line._replace(points=[(x + dx, y + dy) for x, y in line.points]) for line in other.lines]
+        self.boxes += [Box(box.rect.moved(dx, dy), *box[1:]) for box in other.boxes]
+        self.labels += [Label(label.rect.moved(dx, dy), *label[1:]) for label in other.labels]
+        self.lines += [Line([(x + dx, y + dy) for x, y in line.points], *line[1:]) for line in other.lines]
 
     def grey_out(self) -> None:
         self.boxes = [box._replace(is_greyed=True) for box in self.boxes]
@@ -118,9 +121,10 @@ class Drawing:
         ]
 
     def bounds(self) -> Rect:
-        rects: list[tuple[float, ...]] = [box.rect for box in self.boxes] + [label.rect for label in self.labels]
-        rects += [point + point for line in self.lines for point in line.points]
-        return Rect.union(rects or [(0, 0, 0, 0)])
+        rects = [box.rect for box in self.boxes] + [label.rect for label in self.labels]
+        if self.lines:
+            rects.append(Rect.around([point for line in self.lines for point in line.points]))
+        return Rect.union(rects or [ORIGIN])
 
 
 @dataclass

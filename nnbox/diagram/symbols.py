@@ -1,33 +1,40 @@
 """The small pictures that the styles share: a transfer function's curve, the net input's sign, and the key."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from matplotlib.path import Path
 
 from nnbox.base.arguments import Array
 from nnbox.diagram.labels import stacked, width_of
-from nnbox.diagram.shapes import Box, Drawing, Line, Link, Node, Rect
+from nnbox.diagram.shapes import Box, Drawing, Line, Node, Rect
 from nnbox.functions.transfer import TRANSFER, Transfer
 
-_WIRE_MEANINGS = {
+_LINE_MEANINGS = {
+    "frozen synapse": "frozen",
+    "frozen link": "frozen",
+    "unset": "weight is 0 or has no value",
     "open": "open loop: the target is fed back as an input",
     "fault": "a loop with no delay, which cannot run",
 }
 _SAMPLE_COLUMN = np.array([[0.9], [2.0], [0.2], [1.3]])
 
 
-def transfer_plot(layer: dict[str, Any], area: Rect) -> Drawing:
-    """The function's curve over its axis; bars where it mixes the neurons, as softmax does; "?" where it is unknown."""
-    if layer["transferFcn"] in TRANSFER:
-        transfer = TRANSFER[layer["transferFcn"]]
-        try:
-            with np.errstate(all="ignore"):
-                return _plot(transfer, transfer.keywords(layer["transferParam"]), area)
-        except (ArithmeticError, LookupError, ValueError):
-            pass  # a user's function that only takes its own layer's size, or that has no finite value here
-    return Drawing(labels=stacked([("note", "?")], area.x, area.y))
+def transfer_plot(layer: dict[str, Any], width: float, height: float) -> Drawing:
+    """The function's curve over its axis; bars where it mixes the neurons, as softmax does; "?" where it is unknown.
+
+    It is centred on the origin, and kept in `layer`, since a layout draws each layer several times.
+    """
+    if "plot" not in layer:
+        layer["plot"] = Drawing(labels=stacked([("note", "?")], 0, 0))
+        if layer["transferFcn"] in TRANSFER:
+            transfer, area = TRANSFER[layer["transferFcn"]], Rect.at(0, 0, width, height)
+            # A user's function may take only its own layer's size, or have no finite value here.
+            with suppress(ArithmeticError, LookupError, ValueError), np.errstate(all="ignore"):
+                layer["plot"] = _plot(transfer, transfer.keywords(layer["transferParam"]), area)
+    return layer["plot"]
 
 
 def _plot(transfer: Transfer, parameters: dict[str, Any], area: Rect) -> Drawing:
@@ -43,9 +50,8 @@ def _plot(transfer: Transfer, parameters: dict[str, Any], area: Rect) -> Drawing
     if not np.allclose(column[0], run(_SAMPLE_COLUMN[[0, 0, 0, 0]])[0], equal_nan=True):
         ys, axis = heights(column)
         xs = np.linspace(area.left, area.right, 2 * len(ys) + 1)[1::2].tolist()
-        return Drawing(
-            lines=[axis, *(Line([(x, axis.points[0][1]), (x, y)], "bar") for x, y in zip(xs, ys, strict=True))]
-        )
+        bars = [Line([(x, axis.points[0][1]), (x, y)], "bar") for x, y in zip(xs, ys, strict=True)]
+        return Drawing(lines=[axis, *bars])
 
     reach = 1.6 * max((abs(end) for end in transfer.active if np.isfinite(end) and end), default=2)
     a = run(np.linspace(-reach, reach, 65)[None])[0]
@@ -54,9 +60,11 @@ def _plot(transfer: Transfer, parameters: dict[str, Any], area: Rect) -> Drawing
     is_pole = sizes.size < a.size and sizes[-1] > 4 * np.median(sizes)
     shown = abs(a) <= (4 * np.median(sizes) if is_pole else sizes[-1])
     ys, axis = heights(np.where(shown, a, np.nan))
-    xs = np.linspace(area.left, area.right, len(a)).tolist()
-    pieces = np.ma.clump_unmasked(np.ma.masked_array(a, ~shown))
-    return Drawing(lines=[axis, *(Line(list(zip(xs[piece], ys[piece], strict=True)), "curve") for piece in pieces)])
+    # This breaks the curve at NaN, and drops the points that lie within a hundredth of a point of a straight stretch.
+    curve = Path(10 * np.column_stack([np.linspace(area.left, area.right, len(a)), ys]))
+    curve.should_simplify, curve.simplify_threshold = True, 0.1
+    pieces = [np.divide(piece, 10).tolist() for piece in curve.to_polygons(closed_only=False)]
+    return Drawing(lines=[axis, *(Line([(x, y) for x, y in piece], "curve") for piece in pieces)])
 
 
 def net_input_sign(function: str, size: float) -> Drawing:
@@ -71,6 +79,14 @@ def term_count(graph: nx.MultiDiGraph, node: Node) -> int:
     return graph.in_degree(node) + bool(graph.nodes[node]["bias"])
 
 
+def frozen_role(parts: list[dict[str, Any]]) -> str | None:
+    """The role of a box that stands for these weights and biases, unless all their elements learn."""
+    learning = [np.asarray(part["learn"]) for part in parts]
+    if all(learn.all() for learn in learning):
+        return None
+    return "partly frozen" if any(learn.any() for learn in learning) else "frozen"
+
+
 def frozen_entries(drawing: Drawing) -> list[tuple[Drawing, str]]:
     """The key's entries for the frozen and partly frozen boxes in a drawing."""
     used = {box.role for box in drawing.boxes}
@@ -79,32 +95,12 @@ def frozen_entries(drawing: Drawing) -> list[tuple[Drawing, str]]:
     return [(Drawing([Box(Rect.at(0, 0, 13, 13), role), padlock]), role) for role in roles]
 
 
-def open_loops(graph: Any) -> dict[Link, str]:
-    """A wire from each output whose target is also an input, to that input."""
-    repeated = graph.nodes(data="feedbackOutput")
-    return {(("output", layer), node): "open" for node, layer in repeated if layer is not None}
-
-
-def unused_layers(graph: nx.MultiDiGraph) -> set[Node]:
-    """The layers from which no path leads to an output."""
-    outputs = [node for node in graph if node[0] == "output"]
-    used = {node for step in nx.bfs_layers(graph.reverse(copy=False), outputs) for node in step}
-    return {node for node in graph if node[0] == "layer"} - used
-
-
-def wire_role(delays: list[int], runs_back: bool) -> str:
-    return "wire" if not runs_back else "fault" if 0 in delays else "feedback"
-
-
-def line_sample(role: str, strength: float = 0) -> Drawing:
-    return Drawing(lines=[Line([(0, 0), (20, 0)], role, strength=strength)])
-
-
-def add_key(drawing: Drawing, entries: Iterable[tuple[Drawing, str]]) -> None:
-    """Explain samples, and any unusual wires or layers, in centred lines under the drawing."""
+def add_key(drawing: Drawing, entries: list[tuple[Drawing, str]]) -> None:
+    """Explain samples, and any unusual lines or layers, in centred lines under the drawing."""
     roles = {line.role for line in drawing.lines}
-    wires = [(line_sample(role), meaning) for role, meaning in _WIRE_MEANINGS.items() if role in roles]
-    entries = [*entries, *wires]
+    for role, meaning in _LINE_MEANINGS.items():
+        if role in roles:
+            entries.append((Drawing(lines=[Line([(0, 0), (20, 0)], role, strength=0.7)]), meaning))
     if any(box.is_greyed for box in drawing.boxes):
         entries.append((Drawing([Box(Rect.at(0, 0, 20, 13), "layer", is_greyed=True)]), "reaches no output"))
     bounds = drawing.bounds()

@@ -15,18 +15,19 @@ from scipy.optimize import linprog
 from nnbox.diagram.channels import LEFT, PITCH, RIGHT
 from nnbox.diagram.routing import CardMaker, Lanes, arrival
 from nnbox.diagram.rows import Row
-from nnbox.diagram.shapes import Card, Node, Rect, Span
+from nnbox.diagram.shapes import Card, Link, Node, Rect, Span
 
 MOST_NODES = 48
 _LANE = Rect(0, -6, 0, 6)
 
+Columns = dict[Node, set[int]]  # that each item spans
+Feeders = dict[Link, Node]  # the item from which each wire reaches its target
 
-def untangled(
-    row: Row, card_of: CardMaker, unused: set[Node], tags: dict[Node, Card]
-) -> tuple[dict[Node, Card], Lanes]:
+
+def untangled(row: Row, card_of: CardMaker, tags: dict[Node, Card]) -> tuple[dict[Node, Card], Lanes]:
     """The cards at their heights, and the lanes. `tags` holds a label for the feedback lanes of some sources."""
     spans = {node: {column} for node, column in row.columns.items()}
-    feeders = {}  # the item from which each wire reaches its target
+    feeders: Feeders = {}
     for source, target in row.wires:
         start, stop = row.columns[source], row.columns[target]
         feeders[source, target] = item = source if stop == start + 1 else ("skip" if start < stop else "back", source)
@@ -48,11 +49,7 @@ def untangled(
 
     lanes: Lanes = defaultdict(dict)
     for _ in range(2):  # only a first draft shows from which side each wire arrives
-        for node, column in row.columns.items():
-            cards[node] = card_of(node, offsets[node])
-            cards[node].column = column
-            if node in unused:
-                cards[node].grey_out()
+        cards |= {node: card_of(row, node, offsets[node]) for node in row.columns}
         _straighten(cards, order, spans, feeders)
         for item in spans.keys() - row.columns.keys():
             lanes[item[1]] |= dict.fromkeys(spans[item], cards[item].y)
@@ -64,12 +61,8 @@ def untangled(
         others = [item for item in order if card.column in spans[item] and item != target]
         is_tag_here = feeder[0] == "back" and cards[feeder].labels and cards[feeder].column == card.column
         taken = [cards[item].span for item in others if item != feeder or is_tag_here]
-        taken += [
-            (y - PITCH, y + PITCH)
-            for item in others
-            if cards[item].column == card.column
-            for y in cards[item].drops.values()
-        ]
+        drops = [y for item in others if cards[item].column == card.column for y in cards[item].drops.values()]
+        taken += [(y - PITCH, y + PITCH) for y in drops]
         _drop_into_sign(card, source, cards[feeder].y, taken)
     return {item: card for item, card in cards.items() if item in row.columns or card.labels}, lanes
 
@@ -91,7 +84,7 @@ def _drop_into_sign(card: Card, source: Node, y: float, taken: list[Span]) -> No
         card.inlets[source], card.drops[source] = term.points[-1], y
 
 
-def _first_order(row: Row, spans: dict[Node, set[int]], feeders: dict[tuple[Node, Node], Node]) -> list[Node]:
+def _first_order(row: Row, spans: Columns, feeders: Feeders) -> list[Node]:
     """Skips on top and feedback at the bottom. Between them, the cards that feed one card stand together."""
     sources = nx.DiGraph()
     sources.add_nodes_from(sorted(row.columns, key=lambda node: (-row.columns[node], node)))
@@ -104,7 +97,7 @@ def _first_order(row: Row, spans: dict[Node, set[int]], feeders: dict[tuple[Node
     return order + backs
 
 
-def _fewest_crossings(row: Row, spans: dict[Node, set[int]], feeders: dict[tuple[Node, Node], Node]) -> list[Node]:
+def _fewest_crossings(row: Row, spans: Columns, feeders: Feeders) -> list[Node]:
     """Order the items by sifting: each in turn moves to where the fewest wires cross, until none gains."""
     items = _first_order(row, spans, feeders)
     number = {item: k for k, item in enumerate(items)}
@@ -152,9 +145,7 @@ def _fewest_crossings(row: Row, spans: dict[Node, set[int]], feeders: dict[tuple
     return [items[k] for k in best.argsort()]
 
 
-def _straighten(
-    cards: dict[Node, Card], order: list[Node], spans: dict[Node, set[int]], feeders: dict[tuple[Node, Node], Node]
-) -> None:
+def _straighten(cards: dict[Node, Card], order: list[Node], spans: Columns, feeders: Feeders) -> None:
     """Set the heights that keep this order and make the wires rise and fall least, by linear programming."""
     unit = dict(zip(order, np.eye(len(order)), strict=True))
     pulls = []  # a difference of two heights, its wished value, and how much that matters
@@ -168,11 +159,8 @@ def _straighten(
             pulls.append((unit[feeder] - unit[source], 0, 0.15 if feeder[0] == "back" else 0.5))
     pulls += [(unit[item], 0, 0.001) for item in order]
     differences, wishes, strengths = map(np.array, zip(*pulls, strict=True))
-    neighbours = [
-        pair
-        for column in set().union(*spans.values())
-        for pair in pairwise(item for item in order if column in spans[item])
-    ]
+    stacks = [[item for item in order if column in spans[item]] for column in set().union(*spans.values())]
+    neighbours = [pair for stack in stacks for pair in pairwise(stack)]
     apart = np.reshape([unit[above] - unit[below] for above, below in neighbours], (-1, len(order)))
     room = [cards[below].extent.top - cards[above].extent.bottom for above, below in neighbours]
     misses = np.eye(len(pulls))

@@ -103,9 +103,9 @@ def cells(signal: Signal, heights: dict[int, float], height: float = _CELL_HEIGH
     width, column = max(_CELL_WIDTH, widest(captions.values()) + height / 2), Drawing()
     # Tints stay light enough for their numbers. Forward values are seldom much above 1, so small ones look small.
     full = 3.5 * (signal.largest if signal.runs_back else max(signal.largest, 1))
-    for index, y in heights.items():
-        fill = to_hex(tuple(signal.colours(np.clip(signal.values[index], -full / 3.5, full / 3.5), full)))
-        column.boxes.append(Box(Rect.at(0, y, width, height), role, fill=fill))
+    fills = signal.colours(np.clip(signal.values[list(heights)], -full / 3.5, full / 3.5), full)
+    for (index, y), fill in zip(heights.items(), fills.tolist(), strict=True):
+        column.boxes.append(Box(Rect.at(0, y, width, height), role, fill=to_hex(fill)))
         column.labels += stacked([captions[index]], 0, y)
     column.labels += stacked([("small name", signal.heading)], 0, min(heights.values()) - height / 2 - 1, 1)
     return column
@@ -183,9 +183,7 @@ def key_entries(graph: nx.MultiDiGraph) -> list[tuple[Drawing, str]]:
     meanings, entries = dict(_MEANINGS), []
     if "performance" in graph.graph:
         function, perf = graph.graph["performance"]
-        meanings["s"] += (
-            f", \N{PARTIAL DIFFERENTIAL}F/\N{PARTIAL DIFFERENTIAL}n, for F = {function} = {number_text(perf)}"
-        )
+        meanings["s"] += f", ∂F/∂n, for F = {function} = {number_text(perf)}"
     by_symbol = {signal.symbol: signal for signal in signals}
     for symbol, meaning in meanings.items():
         if symbol in by_symbol:

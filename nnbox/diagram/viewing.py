@@ -22,7 +22,7 @@ from nnbox.diagram.labels import smallest, stacked, wrapped
 from nnbox.diagram.neurons import neuron_diagram
 from nnbox.diagram.painting import MARGIN, paint
 from nnbox.diagram.rows import LEGIBLE_POINTS, LEGIBLE_SCALE, Page
-from nnbox.diagram.shapes import Drawing
+from nnbox.diagram.shapes import Drawing, Rect
 from nnbox.model.graph import graph_of
 from nnbox.model.properties import NetworkProperties, network_of
 from nnbox.model.structure import inputs_of, outputs_of, weights_of
@@ -88,7 +88,7 @@ def view(
     """
     page = _page(style, width, ax)
     if not switch(wrap, "wrap"):
-        page = page._replace(most_unwrapped=math.inf)
+        page = page.unwrapped
     drawing = diagram_of(
         network_of(net),
         style,
@@ -107,7 +107,7 @@ def view(
     fitting = min(page.width / bounds.width, page.height / bounds.height)
     if omitted(width):
         shrunk = max(fitting, LEGIBLE_SCALE) if style == "compact" else 1
-        size = _inches(drawing, min(shrunk, 1))
+        size = _inches(bounds, min(shrunk, 1))
         least = (0, 0) if ax is None else (page.width / _MOST_ENLARGED_IN_AXES, page.height / _MOST_ENLARGED_IN_AXES)
     else:
         scale = min(fitting, _MOST_ENLARGED_ON_PAPER)
@@ -199,6 +199,9 @@ def diagram_of(
 def _drawn(graph: nx.MultiDiGraph, style: str, page: Page, has_values: bool) -> Drawing:
     if not has_values:
         parts.fold_parallel(graph)
+    outputs = [node for node in graph if node[0] == "output"]
+    used = {node for step in nx.bfs_layers(graph.reverse(copy=False), outputs) for node in step}
+    nx.set_node_attributes(graph, {node: node[0] == "layer" and node not in used for node in graph}, "isUnused")
     if style == "compact":
         return compact_diagram(graph, page)
     # Papers draw gates and sums of wires as blocks, not as circles.
@@ -208,9 +211,8 @@ def _drawn(graph: nx.MultiDiGraph, style: str, page: Page, has_values: bool) -> 
     return neuron_diagram(graph, page, style == "paper", has_values)
 
 
-def _inches(drawing: Drawing, scale: float = 1) -> Size:
-    """The size of a figure that shows the drawing at this scale, or smaller if it would be enormous."""
-    bounds = drawing.bounds().grown(MARGIN, MARGIN)
+def _inches(bounds: Rect, scale: float = 1) -> Size:
+    """The size of a figure that shows these bounds at this scale, or smaller if it would be enormous."""
     scale = min(scale, _LONGEST_SIDE / max(bounds.width, bounds.height))
     return bounds.width * scale / 72, bounds.height * scale / 72
 
@@ -222,7 +224,7 @@ def as_html(net: NetworkProperties) -> str:
         drawing = diagram_of(net, "blocks")
     except NNBoxError as refusal:
         return f"<div><p>{html.escape(str(refusal))}</p>{summary}</div>"
-    figure, picture = blank(_inches(drawing), "none"), io.BytesIO()
+    figure, picture = blank(_inches(drawing.bounds().grown(MARGIN, MARGIN)), "none"), io.BytesIO()
     paint(drawing, figure.add_axes((0, 0, 1, 1)))
     figure.savefig(picture, format="png", dpi=min(192, _MOST_PIXELS / max(figure.get_size_inches())))
     # A PNG in an img is the one kind of picture that notebooks show even when they do not trust the file.

@@ -29,12 +29,12 @@ from nnbox.plots.style import (
     RULE,
     SMALL,
     legend,
+    name_ticks,
     style_axes,
-    text_colour,
     text_style,
     tint,
 )
-from nnbox.plots.subsets import Subset, read_subsets, size_for, subset_panels, target_names
+from nnbox.plots.subsets import Subset, grid_for, read_subsets, target_names
 
 _RIGHT, _WRONG = "#00644a", "#a53f00"  # dark enough for text
 # How wide a cell must be, in points, to hold two lines of text and to hold one.
@@ -70,9 +70,11 @@ def plotconfusion(
     longest = max(width_in_letters(name) for each in names for name in each)
     side = min(max(cells * 0.46, 3.2), 7.5) if cells < 30 else min(cells * 0.19, 12 if alone else 9.5)
     border = 0.85 + max(longest, 2) * SMALL * LETTER_WIDTH / 72
+    rows, columns = grid_for(len(subsets))
 
-    with Canvas(ax, file, "Confusion (plotconfusion)", size_for(subsets, (side + border, side + border))) as canvas:
-        for (panel, subset), table, labels in zip(subset_panels(canvas, subsets), tables, names, strict=True):
+    with Canvas(ax, file, "Confusion (plotconfusion)", (columns * (side + border), rows * (side + border))) as canvas:
+        panels = canvas.panels(rows, columns, len(subsets))
+        for panel, subset, table, labels in zip(panels, subsets, tables, names, strict=True):
             points = 72 * (side if canvas.is_new else min(panel.bbox.size) / canvas.figure.dpi) / (len(table) + 1)
             _draw_matrix(panel, subset, table, labels, points)
     return canvas.figure
@@ -123,16 +125,15 @@ def _name_classes(ax: Axes, names: list[str], points: float) -> None:
     step = math.ceil(_LEGIBLE / points)
     places, names = list(range(0, len(names), step)), names[::step]
     size = min(SMALL, 0.72 * points * step)
-    look = text_style("".join(names), size, text_colour(ax))
     is_long = max(map(width_in_letters, names)) * size * LETTER_WIDTH > 0.92 * points * step
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if points > 18 else {"rotation": 90}
+    slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if points > 18 else {"rotation": 90}
     has_totals = points >= _ROOMY or (step == 1 and len(names) >= 20)  # small panels have no room to name them
     across = down = names
     if has_totals:
         places, across, down = [*places, len(names)], [*names, "Precision"], [*names, "Recall"]
-    ax.set_xticks(places, across, **look | (slant if is_long else {}))
-    ax.set_yticks(places, down, **look)
     ax.tick_params(length=0)
+    name_ticks(ax.xaxis, across, places, size, **slant if is_long else {})
+    name_ticks(ax.yaxis, down, places, size)
     if has_totals:
         for label in ax.get_xticklabels()[-1], ax.get_yticklabels()[-1]:
             label.set(color=GREY, fontsize=min(size, points / 4.4) if points >= _ROOMY else size)
@@ -209,14 +210,15 @@ def plotroc(
         named_curves.append(list(zip(names, curves, strict=True)))
 
     side = 5.0 if len(subsets) == 1 else 4.2
-    with Canvas(ax, file, "Receiver Operating Characteristic (plotroc)", size_for(subsets, (side, side))) as canvas:
-        panels = subset_panels(canvas, subsets)
-        for (panel, subset), each in zip(panels, named_curves, strict=True):
+    rows, columns = grid_for(len(subsets))
+    with Canvas(ax, file, "Receiver Operating Characteristic (plotroc)", (columns * side, rows * side)) as canvas:
+        panels = canvas.panels(rows, columns, len(subsets))
+        for panel, subset, each in zip(panels, subsets, named_curves, strict=True):
             style_axes(panel, subset.title("ROC"), "False Positive Rate", "True Positive Rate")
             panel.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
             _draw_curves(panel, each)
             panel.plot([0, 1], [0, 1], color=RULE, linewidth=1, zorder=1.6)
-        _move_legends_off_curves(canvas, [panel for panel, _ in panels if panel.get_legend()])
+        _move_legends_off_curves(canvas, [panel for panel in panels if panel.get_legend()])
     return canvas.figure
 
 
@@ -251,11 +253,8 @@ def _move_legends_off_curves(canvas: Canvas, panels: list[Axes]) -> None:
         panel.apply_aspect()
         # The layout may yet shrink the panel, in which the legend then takes a larger share.
         extent = box.get_window_extent()
-        boxes.append(
-            Bbox.from_extents(
-                extent.x1 - 1.15 * extent.width, panel.bbox.y0, panel.bbox.x1, extent.y0 + 1.15 * extent.height
-            )
-        )
+        left, top = extent.x1 - 1.15 * extent.width, extent.y0 + 1.15 * extent.height
+        boxes.append(Bbox.from_extents(left, panel.bbox.y0, panel.bbox.x1, top))
     if not any(
         line.get_transform().transform_path(line.get_path()).intersects_bbox(box, filled=False)
         for panel, box in zip(panels, boxes, strict=True)

@@ -1,4 +1,4 @@
-"""Text, number formats and thinning of points, which several plots share."""
+"""What several plots share: checks of their arguments, names, number formats, ranges and thinning of points."""
 
 import math
 import re
@@ -10,11 +10,13 @@ from matplotlib.axes import Axes
 from nnbox.base.arguments import Array, omitted, refuse_set, whole
 from nnbox.base.errors import NNBoxError, counted
 from nnbox.functions.processing import PROCESSING
+from nnbox.model.properties import network_of
 from nnbox.plots.style import GREY, text_style
 
 LETTER_WIDTH = 0.64  # of a digit, as a share of the font's size
 _LARGEST = 1e150  # matplotlib's own sums overflow on larger numbers
 _FEW_POINTS, _GRID = 4000, 300
+MANY_POINTS = 2000  # more than these become pixels in a vector file, to keep it small
 
 
 def width_in_letters(text: str) -> int:
@@ -55,24 +57,53 @@ def kept_rows(port: Any) -> list[int] | None:
 
 def class_names(classes: Any, count: int, origin: int = 0) -> list[str]:
     """The user's name for each class, or its number counted from `origin`."""
-    refuse_set(classes, "classes")
-    first = first_number(origin)
-    names = range(first, first + count) if omitted(classes) else list(classes) if np.iterable(classes) else [classes]
-    if len(names) != count:
-        raise NNBoxError(f"classes has {counted(len(names), 'name')}, but the data has {count} classes.")
-    return [shortened(str(name), 40) for name in names]
+    numbers = [str(k) for k in first_number(origin) + np.arange(count)]
+    classes = list(classes) if isinstance(classes, str) else classes  # a letter for each
+    return given_names(classes, numbers, "classes", f"the data has {count} classes", 40)
 
 
-def row_names(given: Any, count: int, argument: str, symbol: str, origin: int) -> list[str]:
+def row_names(names: Any, count: int, argument: str, symbol: str, origin: int) -> list[str]:
     """The user's name for each row, or the way to index it."""
-    refuse_set(given, argument)
-    first = first_number(origin)
-    if omitted(given):
-        return [f"{symbol}[{row + first}]" for row in range(count)]
-    names = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
-    if len(names) != count:
-        raise NNBoxError(f"{argument} has {counted(len(names), 'name')}, but {symbol} has {counted(count, 'row')}.")
-    return [shortened(str(name), 24) for name in names]
+    indexed = [f"{symbol}[{row}]" for row in first_number(origin) + np.arange(count)]
+    return given_names(names, indexed, argument, f"{symbol} has {counted(count, 'row')}", 24)
+
+
+def given_names(names: Any, defaults: list[str], argument: str, expected: str, longest: int) -> list[str]:
+    """The names in an argument, shortened, or else the defaults. `expected` says why there must be so many."""
+    refuse_set(names, argument)
+    if omitted(names):
+        return defaults
+    names = names.ravel() if isinstance(names, np.ndarray) else names
+    names = list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+    if len(names) != len(defaults):
+        raise NNBoxError(f"{argument} has {counted(len(names), 'name')}, but {expected}.")
+    return [shortened(str(name), longest) for name in names]
+
+
+def check_plain_inputs(net: Any, rows: int, job: str, instead: str) -> None:
+    """Refuse a network whose output is not a function of so many input values."""
+    sizes = [port.size for port in network_of(net).inputs]
+    if 0 in sizes:
+        raise NNBoxError("The network's input size is still 0. Train it, or call nn.configure, first.")
+    if sum(sizes) != rows:
+        raise NNBoxError(
+            f"{job} over {counted(rows, 'input value')}, but this network has {sum(sizes)}. Try {instead}."
+        )
+    if net.numInputDelays or net.numLayerDelays:
+        raise NNBoxError(f"{job} of a network without delays. For a time series, try nn.plotresponse(t, y).")
+
+
+def row_index(value: Any, name: str, count: int) -> int:
+    """The checked value of an argument that chooses one of `count` rows."""
+    if (index := whole(value, name)) >= count:
+        raise NNBoxError(f"{name} is {index}, but there are only {count}, and nnbox counts from 0.")
+    return index
+
+
+def which(words: str, index: int, count: int, origin: int) -> str:
+    """Words and a number for a title, such as " for Output 2", or nothing where there is only one to choose from."""
+    number = index + first_number(origin)
+    return f"{words} {number}" if count > 1 else ""
 
 
 def format_number(value: float) -> str:
@@ -85,6 +116,14 @@ def drawable(values: Any) -> Array:
     """The values, with NaN for those that no axis can hold."""
     values = np.asarray(values, float)
     return np.where(abs(values) <= _LARGEST, values, np.nan)
+
+
+def span(values: Array, margin: float = 0) -> tuple[float, float]:
+    """The range of the finite values, wider by a share `margin` at each end. It has a width even if they are alike."""
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+    pad = margin * (high - low) if high - low > 1e-11 * abs(high) else abs(high) / 2 or 0.5
+    return low - pad, high + pad
 
 
 def visible_points(x: Array, y: Array) -> Array:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,16 +17,28 @@ from nnbox.base.files import PathLike
 from nnbox.data.columns import varying_ranges
 from nnbox.data.signals import check_paired, read
 from nnbox.data.tables import is_table, matrix_of
-from nnbox.model.properties import network_of
 from nnbox.model.simulation import simulate
 from nnbox.model.structure import inputs_of, outputs_of
 from nnbox.model.tables import arrays_for, names_of
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import drawable, first_number, format_number, marker_size, note, shortened, visible_points
-from nnbox.plots.style import BAND_OPACITY, GREY, INK, ORANGE, PAPER, RULE, SMALL, legend, style_axes, tint
+from nnbox.plots.common import (
+    MANY_POINTS,
+    check_plain_inputs,
+    drawable,
+    first_number,
+    format_number,
+    marker_size,
+    note,
+    row_index,
+    shortened,
+    span,
+    visible_points,
+    which,
+)
+from nnbox.plots.style import BAND_OPACITY, GREY, INK, ORANGE, PAPER, RULE, SMALL, legend, round_ticks, style_axes, tint
 from nnbox.plots.subsets import Subset, grid_for, read_subsets, target_names
 
-_MOST_BINS, _CURVE_POINTS, _MANY_POINTS, _MOST_STEMS = 1000, 600, 2000, 4000
+_MOST_BINS, _CURVE_POINTS, _MOST_STEMS = 1000, 600, 4000
 _MOST_SEPARATE_ROWS = 6  # with more, the panels are too small to read
 
 
@@ -49,7 +60,7 @@ def ploterrhist(
         data, "ploterrhist(t - y)", tr, lambda e: [read(matrix_of(e, True)[0], "e").stacked()], width=1, with_all=False
     )
     errors = [e[~np.isnan(e)] for e in (drawable(subset.matrices[0]) for subset in subsets)]
-    edges = np.linspace(*_span(np.concatenate(errors), margin=0), bins + 1)
+    edges = np.linspace(*span(np.concatenate(errors)), bins + 1)
 
     with Canvas(ax, file, "Error Histogram (ploterrhist)") as canvas:
         ax, stacked = canvas.ax, np.zeros(bins)
@@ -62,21 +73,12 @@ def ploterrhist(
             if subset.name or len(subsets) > 1:
                 entries.append((bars[0], subset.name or f"Set {number}"))
         entries.append((ax.axvline(0, color=ORANGE, linewidth=1.8), "Zero Error"))
-        ax.set(xlim=_span(np.append(edges, 0)), ylim=(0, 1.06 * max(stacked.max(), 1)))
-        ax.yaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
-        style_axes(
-            ax, f"Error Histogram with {counted(bins, 'Bin')}", "Errors = Targets - Outputs", "Instances", grid="y"
-        )
+        ax.set(xlim=span(np.append(edges, 0), 0.04), ylim=(0, 1.06 * max(stacked.max(), 1)))
+        ax.yaxis.set_major_locator(round_ticks(integer=True))
+        title = f"Error Histogram with {counted(bins, 'Bin')}"
+        style_axes(ax, title, "Errors = Targets - Outputs", "Instances", grid="y")
         legend(ax, entries)
     return canvas.figure
-
-
-def _span(values: Array, margin: float = 0.04) -> tuple[float, float]:
-    """Limits around the known values, which lie apart even where the values are all alike."""
-    known = values[~np.isnan(values)]
-    low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-    pad = margin * (high - low) if high - low > 1e-11 * abs(high) else abs(high) / 2 or 0.5
-    return low - pad, high + pad
 
 
 def plotregression(
@@ -105,15 +107,8 @@ def plotregression(
     names = [shortened(name, 24) for name in target_names(data) or ()]
     if len(names) == 1:
         rows = [0]
-    panels = [
-        Subset(
-            each.title(names[row] if names else f"Output {row + first}", ", "),
-            each.colour,
-            [matrix[row] for matrix in each.matrices],
-        )
-        for row in rows
-        for each in subsets
-    ] or subsets
+    panels = [each.row(row, names[row] if names else f"Output {row + first}") for row in rows for each in subsets]
+    panels = panels or subsets
     grid = (len(rows), len(subsets)) if min(len(rows), len(subsets)) > 1 else grid_for(len(panels))
     with Canvas(ax, file, "Regression (plotregression)", (side * grid[1], side * grid[0])) as canvas:
         for panel, subset in zip(canvas.panels(*grid, len(panels)), panels, strict=True):
@@ -139,8 +134,8 @@ def _draw_regression(panel: Axes, subset: Subset, by_row: bool) -> None:
         score = f"R={np.fmin.reduce(each_r):.3g} to {np.fmax.reduce(each_r):.3g} by output"
     shown = visible_points(t, y)
     t, y = t[shown], y[shown]
-    ends, size = np.array(_span(np.append(t, y))), marker_size(len(t))
-    look: dict[str, Any] = {"markersize": size, "markeredgewidth": size / 8, "rasterized": len(t) > _MANY_POINTS}
+    ends, size = np.array(span(np.append(t, y), 0.04)), marker_size(len(t))
+    look: dict[str, Any] = {"markersize": size, "markeredgewidth": size / 8, "rasterized": len(t) > MANY_POINTS}
     (dots,) = panel.plot(t, y, "o", mec=tint(subset.colour, 0.8), mfc=(subset.colour, 0.2), label="Data", **look)
     colour = INK if subset.colour == GREY else subset.colour
     (fit,) = panel.plot(ends, drawable(m * ends + b), color=colour, linewidth=1.8, label="Fit")
@@ -149,9 +144,9 @@ def _draw_regression(panel: Axes, subset: Subset, by_row: bool) -> None:
     output = "Output" if np.isnan(m) else f"Output ~= {m:.2g}*Target {'-' if b < 0 else '+'} {abs(b):.2g}"
     style_axes(panel, subset.title(score, ": "), "Target", output)
     for axis in (panel.xaxis, panel.yaxis):
-        axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(round_ticks(6))
     if len(t):
-        place = "best" if len(t) < _MANY_POINTS else "upper left"
+        place = "best" if len(t) < MANY_POINTS else "upper left"
         legend(panel, [(dots, "Data"), (fit, "Fit"), (ideal, "Y = T")], loc=place)
     else:
         note(panel, "No samples")
@@ -193,7 +188,7 @@ def plotfit(
     for subset in subsets:
         x, t = drawable(subset.matrices[0][0]), subset.matrices[1][row]
         points.append(subset._replace(matrices=(x, t, outputs(x))))
-    along = np.linspace(*_span(np.concatenate([each.matrices[0] for each in points]), margin=0), _CURVE_POINTS)
+    along = np.linspace(*span(np.concatenate([each.matrices[0] for each in points])), _CURVE_POINTS)
     title = "Function Fit" + which(" for Output", row, len(subsets[0].matrices[1]), origin)
     (across,), names = names_of(inputs_of(net)) or ["Input"], names_of(outputs_of(net))
     title = f"Function Fit for {shortened(names[row], 40)}" if names else title
@@ -203,31 +198,6 @@ def plotfit(
         band = None if widths is None else drawable(widths[row])
         draw_with_errors(canvas, points, (along, outputs(along)), title, across, "Fit", band)
     return canvas.figure
-
-
-def check_plain_inputs(net: Any, rows: int, job: str, instead: str) -> None:
-    """Refuse a network whose output is not a function of so many input values."""
-    sizes = [port.size for port in network_of(net).inputs]
-    if 0 in sizes:
-        raise NNBoxError("The network's input size is still 0. Train it, or call nn.configure, first.")
-    if sum(sizes) != rows:
-        raise NNBoxError(
-            f"{job} over {counted(rows, 'input value')}, but this network has {sum(sizes)}. Try {instead}."
-        )
-    if net.numInputDelays or net.numLayerDelays:
-        raise NNBoxError(f"{job} of a network without delays. For a time series, try nn.plotresponse(t, y).")
-
-
-def row_index(value: Any, name: str, count: int) -> int:
-    if (index := whole(value, name)) >= count:
-        raise NNBoxError(f"{name} is {index}, but there are only {count}, and nnbox counts from 0.")
-    return index
-
-
-def which(words: str, index: int, count: int, origin: int) -> str:
-    """Words and a number for a title, such as " for Output 2", or nothing where there is only one to choose from."""
-    number = index + first_number(origin)
-    return f"{words} {number}" if count > 1 else ""
 
 
 def draw_with_errors(
@@ -247,26 +217,20 @@ def draw_with_errors(
     below.sharex(above)
     chosen = [visible_points(each.matrices[0], each.matrices[1]) for each in points]
     size = marker_size(count := sum(map(len, chosen)))
-    raster: dict[str, Any] = {"rasterized": count > _MANY_POINTS}
+    raster: dict[str, Any] = {"rasterized": count > MANY_POINTS}
     entries: list[tuple[Artist, str]] = []
     stems = []
+    # The outputs take the colour of their curve, whatever their subset.
+    crosses: dict[str, Any] = raster | {"color": INK, "markersize": size, "markeredgewidth": size / 7, "zorder": 3.5}
     for subset, shown in zip(points, chosen, strict=True):
         x, t, y = map(drawable, subset.matrices)
-        look: dict[str, Any] = raster | {"color": subset.colour, "linestyle": "none", "zorder": 3}
-        targets: Any = look | {"marker": "o", "markersize": 0.75 * size, "markeredgewidth": 0}
-        (line,) = above.plot(x[shown], t[shown], label=subset.title("Targets"), **targets)
+        dots: dict[str, Any] = raster | {"color": subset.colour, "markeredgewidth": 0, "zorder": 3}
+        (line,) = above.plot(x[shown], t[shown], "o", markersize=0.75 * size, label=subset.title("Targets"), **dots)
         entries.append((line, subset.title("Targets")))
-        # The outputs take the colour of their curve, whatever their subset.
-        crosses: Any = look | {
-            "marker": "+",
-            "markersize": size,
-            "markeredgewidth": size / 7,
-            "color": INK,
-            "zorder": 3.5,
-        }
-        (outputs,) = above.plot(x[shown], y[shown], label=subset.title("Outputs"), **crosses)
-        e = (t - y)[wrong := visible_points(x, t - y)]
-        below.plot(x[wrong], e, marker="o", markersize=0.7 * size, mew=0, label=subset.title("Errors"), **look)
+        (outputs,) = above.plot(x[shown], y[shown], "+", label=subset.title("Outputs"), **crosses)
+        wrong = visible_points(x, t - y)
+        e = (t - y)[wrong]
+        below.plot(x[wrong], e, "o", markersize=0.7 * size, label=subset.title("Errors"), **dots)
         if count <= _MOST_STEMS:
             stems = above.plot(*_stems(x[shown], t[shown], y[shown]), color=ORANGE, linewidth=size / 4, **raster)
             below.plot(*_stems(x[wrong], e, 0 * e), color=ORANGE, linewidth=size / 4, **raster)
@@ -280,9 +244,8 @@ def draw_with_errors(
     entries += [(outputs, "Outputs")] + [(stem, "Errors") for stem in stems] + [(line, curve_name)]
     if band is not None:
         x, y = curve[0], drawable(curve[1])
-        entries.append(
-            (above.fill_between(x, y - band, y + band, color=GREY, alpha=BAND_OPACITY, lw=0), "90% Interval")
-        )
+        shade = above.fill_between(x, y - band, y + band, color=GREY, alpha=BAND_OPACITY, linewidth=0)
+        entries.append((shade, "90% Interval"))
     # Room is made for the legend above the data, which may fill every corner.
     low, high = above.get_ylim()
     above.set_ylim(low, high + 0.17 * (high - low) * max(math.ceil(len(entries) / 3) / 2, 1))

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from nnbox.base.arguments import Array, matrix, number, omitted, positive
@@ -15,8 +15,7 @@ from nnbox.base.files import PathLike
 from nnbox.model.properties import NetworkProperties
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import drawable, first_number
-from nnbox.plots.lattice import add_polygons
-from nnbox.plots.style import FAINT, GREY, NEGATIVE, PAPER, POSITIVE, legend, style_axes
+from nnbox.plots.style import FAINT, GREY, NEGATIVE, PAPER, POSITIVE, add_polygons, legend, round_ticks, style_axes
 
 _MOST_SQUARES = 250_000
 _CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
@@ -89,8 +88,8 @@ def _diagram(
         ax.set(xlim=(first - 0.5, first + width - 0.5), ylim=(origin + height - 0.5, origin - 0.5), facecolor=FAINT)
         # Square cells would leave a very long matrix too thin to see.
         ax.set_aspect("equal" if max(values.shape) <= 20 * min(values.shape) else "auto")
-        ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-        numbered = MaxNLocator(10, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1).tick_values(0, first + width - 0.6)
+        ax.yaxis.set_major_locator(round_ticks(integer=True, min_n_ticks=1))
+        numbered = round_ticks(10, integer=True, min_n_ticks=1).tick_values(0, first + width - 0.6)
         ticks = {round(k): f"{k:.0f}" for k in numbered if origin <= k < first + width}
         if has_bias:
             ax.axvline(first + 0.5, color=PAPER, linewidth=min(3, 10 * cell))
@@ -103,7 +102,7 @@ def _diagram(
 
 def draw_squares(ax: Axes, centres: Array, sides: Array, values: Array, label: str) -> None:
     squares = centres[:, None] + sides[:, None, None] * _CORNERS
-    colours = np.where(values < 0, NEGATIVE, POSITIVE)
+    colours = np.where(values[:, None] < 0, to_rgba(NEGATIVE), to_rgba(POSITIVE))
     add_polygons(ax, squares, label, facecolors=colours, linewidths=0, snap=False, rasterized=len(values) > 5000)
 
 

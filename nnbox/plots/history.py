@@ -15,7 +15,7 @@ from nnbox.base.files import PathLike
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import drawable, format_number, note
 from nnbox.plots.names import PERFORMANCE_NAMES, STATE_NAMES, UNSUPERVISED_MEASURES
-from nnbox.plots.style import BLUE, GREEN, GREY, INK, RED, RULE, legend, style_axes
+from nnbox.plots.style import BLUE, GREEN, GREY, INK, RED, RULE, legend, round_ticks, style_axes
 from nnbox.training.record import TrainingRecord, record_of
 
 # The dashes tell the curves apart in black and white too.
@@ -59,13 +59,8 @@ def plotperform(tr: Any, *, ax: Axes | None = None, file: PathLike | None = None
         ax.axvline(epoch, **dotted)
         if not np.isnan(drawable(best)) and (best > 0 or ax.get_yscale() == "linear"):
             ax.axhline(best, **dotted)
-            ring: dict[str, Any] = {
-                "markersize": 11,
-                "markerfacecolor": "none",
-                "markeredgewidth": 1.3,
-                "clip_on": False,
-            }
-            entries.append((ax.plot(epoch, best, "o", color=INK, label=kept, **ring)[0], kept))
+            (ring,) = ax.plot(epoch, best, "o", color=INK, ms=11, mfc="none", mew=1.3, label=kept, clip_on=False)
+            entries.append((ring, kept))
         if has_goal:
             entries.append((ax.axhline(goal, color=INK, linestyle="-.", linewidth=1, label="Goal"), "Goal"))
         entries += [(line, "New stage") for line in _epoch_axis(ax, tr)[:1]]
@@ -91,7 +86,7 @@ def plottrainstate(tr: Any, *, ax: Axes | None = None, file: PathLike | None = N
     states = [name for name in tr.get("states", STATE_NAMES) if name not in ("epoch", "time", *_CURVES)]
     states = [name for name in states if "balanced" not in name and np.isfinite(_row(tr, name)).any()]
     states.sort(key=lambda name: (name != "gradient", name == "val_fail"))
-    count = max(len(states), 1)
+    count, across = max(len(states), 1), counted(len(_row(tr, "perf")) - 1, "Epoch")
 
     with Canvas(ax, file, "Training State (plottrainstate)", (6.4, 1.2 + 1.4 * count)) as canvas:
         panels = canvas.panels(count, 1)
@@ -108,14 +103,13 @@ def plottrainstate(tr: Any, *, ax: Axes | None = None, file: PathLike | None = N
             last = np.flatnonzero(~np.isnan(row))[-1]
             title = f"{STATE_NAMES.get(name, name)} = {format_number(row[last])}, at epoch {last}"
             _epoch_axis(panel, tr)
-            style_axes(panel, title, y=name.replace("_", " "))
+            style_axes(panel, title, across if panel is panels[-1] else "", name.replace("_", " "))
             panel.tick_params(labelbottom=panel is panels[-1])
         if not states:
             _epoch_axis(panels[0], tr)
             panels[0].set_yticks([])
             note(panels[0], f"{tr.get('trainFcn', 'This training function')} records nothing but the performance.")
-        bottom = panels[-1]
-        style_axes(bottom, bottom.get_title(), counted(len(_row(tr, "perf")) - 1, "Epoch"), bottom.get_ylabel())
+            style_axes(panels[0], x=across)
     return canvas.figure
 
 
@@ -134,7 +128,7 @@ def _epoch_axis(ax: Axes, tr: TrainingRecord) -> list[Artist]:
     """Put whole epochs on the x axis, and return the lines drawn where each later stage began."""
     last = max(len(_row(tr, "perf")) - 1, 1)
     ax.set_xlim(-0.02 * last, 1.02 * last)
-    ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    ax.xaxis.set_major_locator(round_ticks(integer=True))
     return [ax.axvline(start, color=RULE, linewidth=1, zorder=1.6) for start in tr.get("stages", [])[1:]]
 
 
@@ -148,7 +142,7 @@ def _choose_scale(ax: Axes, values: Array, most_ticks: int = 8, logarithmic: boo
     margin = 10 ** (0.06 * decades or 0.3) if decades > 1e-6 else 2
     ax.set_ylim(positive.min() / margin, positive.max() * margin)
     if decades < 1:
-        ax.yaxis.set_major_locator(ticker.MaxNLocator(most_ticks - 1, steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_locator(round_ticks(most_ticks - 1))
     else:
         within = (1, 2, 5) if 3 * decades < most_ticks else (1, 3) if decades < 2 else (1,)
         ax.yaxis.set_major_locator(ticker.LogLocator(subs=within, numticks=most_ticks + 1))

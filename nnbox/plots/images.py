@@ -18,7 +18,18 @@ from nnbox.model.structure import subobjects
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import class_names, drawable, first_number, shortened, weight_name, width_in_letters
 from nnbox.plots.mosaic import Images, draw_grid, grey_scale, shown_count
-from nnbox.plots.style import BLUE, GREEN, RED, RULE, SIGNED, SMALL, style_axes, text_colour, text_style, tint
+from nnbox.plots.style import (
+    BLUE,
+    GREEN,
+    RED,
+    RULE,
+    SIGNED,
+    SMALL,
+    name_ticks,
+    style_axes,
+    text_style,
+    tint,
+)
 from nnbox.plots.subsets import targets_and_outputs
 
 _MOST_BARS, _FEWEST_PIXELS = 12, 25
@@ -245,9 +256,7 @@ def plotsample(
         start = low - 0.3 * (high - low) if low < 0 else 0
         right.set(xlim=(start, high + 0.24 * (high - low)), ylim=(len(shown) - 0.4, -0.6))
         right.set_xticks([tick for tick in right.get_xticks() if low <= tick <= high + 1e-9])
-        style_axes(
-            right, "Outputs" if len(shown) == len(values) else f"{len(shown)} of {len(values)} outputs", grid="x"
-        )
-        labels = [names[k] for k in shown]
-        right.set_yticks(range(len(shown)), labels, **text_style("".join(labels), SMALL, text_colour(right)))
+        title = "Outputs" if len(shown) == len(values) else f"{len(shown)} of {len(values)} outputs"
+        style_axes(right, title, grid="x")
+        name_ticks(right.yaxis, [names[k] for k in shown])
     return canvas.figure

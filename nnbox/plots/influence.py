@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -20,18 +19,7 @@ from nnbox.model.structure import inputs_of, outputs_of
 from nnbox.model.tables import columns_of, names_of, side_for
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import drawable, row_names, shortened
-from nnbox.plots.style import (
-    BAND_OPACITY,
-    BLUE,
-    PALETTE,
-    RULE,
-    SMALL,
-    legend,
-    style_axes,
-    text_colour,
-    text_style,
-    tint,
-)
+from nnbox.plots.style import BAND_OPACITY, BLUE, PALETTE, RULE, legend, name_ticks, round_ticks, style_axes, tint
 
 _MOST_BARS, _MOST_PANELS = 100, 36
 _MOST_LEVELS = 10  # that a panel names
@@ -66,12 +54,12 @@ def plotimportance(
     title = "Input Importance" if len(shown) == len(values) else f"Input Importance: Top {len(shown)} of {len(values)}"
 
     with Canvas(ax, file, "Input Importance (plotimportance)", (6.4, 1.4 + 0.24 * len(shown))) as canvas:
-        ax, labels = canvas.ax, [names[row] for row in shown]
+        ax = canvas.ax
         ax.barh(range(len(shown)), values[shown], 0.7, color=BLUE, linewidth=0)
         ax.axvline(0, color=RULE, linewidth=0.8)
         ax.set_ylim(len(shown) - 0.4, -0.6)
         style_axes(ax, title, "Rise in Error when Shuffled", grid="x")
-        ax.set_yticks(range(len(shown)), labels, **text_style("".join(labels), SMALL, text_colour(ax)))
+        name_ticks(ax.yaxis, [names[row] for row in shown])
     return canvas.figure
 
 
@@ -148,24 +136,25 @@ def _name_levels(ax: Axes, levels: Sequence[object]) -> None:
     places = range(0, len(levels), math.ceil(len(levels) / _MOST_LEVELS))
     names = [shortened(str(levels[place]), 14) for place in places]
     turn = 90 if len(names) * max(map(len, names)) > _LETTERS_ACROSS else 0
-    ax.set_xticks(places, names, rotation=turn, **text_style("".join(names), SMALL, text_colour(ax)))
+    name_ticks(ax.xaxis, names, places, rotation=turn)
     ax.set_xlim(-0.5, len(levels) - 0.5)
 
 
 def _draw_profile(ax: Axes, profile: Profile, outputs: list[int], is_text: bool) -> list[Any]:
     values = drawable(profile.values)
-    ax.xaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(round_ticks(4))
     if len(outputs) == 1:
         colour = tint(BLUE, 0.22) if profile.band is None else tint(RULE, 0.4)  # blue would hide the band
         ax.plot(values, drawable(profile.examples[outputs[0]]).T, color=colour, linewidth=0.6, zorder=0.9)
-    if profile.band is not None:
-        for output, colour in zip(outputs, PALETTE, strict=False):
-            y, widths = drawable(profile.typical[output]), drawable(profile.band[output])
-            if is_text:
-                ax.vlines(values, y - widths, y + widths, colour, alpha=BAND_OPACITY, linewidth=10)
-            else:
-                ax.fill_between(values, y - widths, y + widths, color=colour, alpha=BAND_OPACITY, linewidth=0)
-    return [
-        ax.plot(values, drawable(profile.typical[output]), "o" if is_text else "-", color=colour, linewidth=2)[0]
-        for output, colour in zip(outputs, PALETTE, strict=False)
-    ]
+    curves = []
+    for output, colour in zip(outputs, PALETTE, strict=False):
+        y = drawable(profile.typical[output])
+        curves += ax.plot(values, y, "o" if is_text else "-", color=colour, linewidth=2, zorder=2.1)
+        if profile.band is None:
+            continue
+        widths = drawable(profile.band[output])
+        if is_text:
+            ax.vlines(values, y - widths, y + widths, colour, alpha=BAND_OPACITY, linewidth=10)
+        else:
+            ax.fill_between(values, y - widths, y + widths, color=colour, alpha=BAND_OPACITY, linewidth=0)
+    return curves

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from scipy.spatial import KDTree
 
 from nnbox.analysis.maps import neighbours
@@ -13,7 +12,7 @@ from nnbox.base.arguments import Array
 from nnbox.plots.canvas import Size
 from nnbox.plots.common import first_number
 from nnbox.plots.lettering import ScaledText
-from nnbox.plots.style import set_title, text_colour
+from nnbox.plots.style import bare_axes, text_colour
 
 if TYPE_CHECKING:
     from nnbox.model.subobjects.layers import Layer
@@ -64,7 +63,7 @@ class Lattice:
 
     def frame(self, ax: Axes, title: str) -> None:
         """Fit the axes to the map, and name its sheets."""
-        frame(ax, title, self.low, self.high)
+        bare_axes(ax, title, *zip(self.low, self.high, strict=True))
         if self.sheet_count > 1:
             top = self.high[1] - self._corners[0, 1] - self._caption
             for k, (x, y) in enumerate(self._corners, self.origin):
@@ -77,18 +76,6 @@ def tiled(count: int, size: Array) -> Array:
     columns = math.ceil(count / math.ceil(count / columns))
     rows, across = np.divmod(np.arange(count), columns)
     return np.column_stack([across, -rows]) * size
-
-
-def frame(ax: Axes, title: str, low: Array, high: Array) -> None:
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    ax.set_axis_off()
-    set_title(ax, title)
-
-
-def add_polygons(ax: Axes, corners: Any, label: str, linewidths: float = 0.6, **look: Any) -> PolyCollection:
-    polygons = PolyCollection(corners, label=label, linewidths=linewidths, **look)
-    ax.add_collection(polygons)
-    return polygons
 
 
 def _directions(angles: Array) -> Array:

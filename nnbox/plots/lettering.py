@@ -31,7 +31,7 @@ class QuickText(Text):
     def __init__(
         self, ax: Axes, x: float, y: float, text: str, size: float, colour: str, weight: str, ha: str, va: str
     ) -> None:
-        font = FontProperties(font_families(text), "normal", weight=weight, size=size)
+        font = FontProperties(family=font_families(text), style="normal", weight=weight, size=size)
         alignment: dict[str, Any] = {"horizontalalignment": ha, "verticalalignment": va}
         super().__init__(x, y, text, color=colour, fontproperties=font, usetex=False, parse_math=False, **alignment)
         self.set_in_layout(False)
@@ -61,7 +61,7 @@ class QuickText(Text):
         if rendered is None or not (0 <= x <= renderer.width and 0 <= y <= renderer.height):
             return False
         coverage, descent = rendered
-        x -= _LEFT_SHARE[self.get_horizontalalignment()] * coverage.shape[1]
+        x -= _LEFT_SHARE[self.get_horizontalalignment()] * (coverage.shape[1] - 1)  # the last column is blank
         y += _BASELINE[self.get_verticalalignment()] * font.get_size() * renderer.dpi / 72 - descent
         *colour, opacity = to_rgba(self.get_color(), self.get_alpha())
         pixels = np.empty((*coverage.shape, 4), np.uint8)

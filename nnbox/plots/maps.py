@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PatchCollection, PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Wedge
+from matplotlib.patches import Patch
 
 from nnbox.analysis.maps import hits, map_layer, map_samples, prototypes, weight_distances
 from nnbox.base.arguments import Array, given, omitted, refuse_set, wholes
@@ -21,16 +21,31 @@ from nnbox.data.signals import read
 from nnbox.model.structure import inputs_of
 from nnbox.model.tables import names_of
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import LETTER_WIDTH, drawable, shortened, width_in_letters
-from nnbox.plots.lattice import Lattice, add_polygons, frame, tiled
+from nnbox.plots.common import LETTER_WIDTH, drawable, given_names, shortened, width_in_letters
+from nnbox.plots.lattice import Lattice, tiled
 from nnbox.plots.lettering import ScaledText
-from nnbox.plots.style import BLUE, GREY, INK, PALETTE, PAPER, RED, RULE, SMALL, legend, text_colour, text_style, tint
+from nnbox.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    PALETTE,
+    PAPER,
+    RED,
+    RULE,
+    SMALL,
+    add_polygons,
+    bare_axes,
+    legend,
+    text_colour,
+    text_style,
+    tint,
+)
 
 _NEURON = tint(BLUE, 0.45)
 # MATLAB's yellow, red and black. It darkens all the way, so it reads in grey too.
-_HEAT = LinearSegmentedColormap.from_list("heat", ["#fff3b0", "#f5b73b", RED, "#7d1d1d", "#1a1014"]).with_extremes(
-    bad=RULE
-)
+_HEAT_COLOURS = ["#fff3b0", "#f5b73b", RED, "#7d1d1d", "#1a1014"]
+_HEAT = LinearSegmentedColormap.from_list("heat", _HEAT_COLOURS).with_extremes(bad=RULE)
+_ARC_POINTS = 60
 _PLANES_SHOWN, _MOST_PLANES, _MOST_CLASSES, _MOST_COUNTS = 36, 100, 30, 1600
 
 
@@ -107,10 +122,9 @@ def plotsomplanes(
     shown = range(min(count, _PLANES_SHOWN)) if omitted(rows) else wholes(rows, "rows", most=_MOST_PLANES)
     if not shown or max(shown) >= count:
         raise NNBoxError(f"rows must be from 0 to {count - 1}, since nnbox counts from 0.")
-    refuse_set(names := given(names, names_of(inputs_of(net))), "names")
-    names = [f"Input {k + lattice.origin}" for k in range(count)] if omitted(names) else np.ravel(names)
-    if len(names) != count:
-        raise NNBoxError(f"names has {counted(len(names), 'name')}, but the inputs have {counted(count, 'row')}.")
+    numbered = [f"Input {k + lattice.origin}" for k in range(count)]
+    expected = f"the inputs have {counted(count, 'row')}"
+    names = given_names(given(names, names_of(inputs_of(net))), numbered, "names", expected, 30)
     title = "SOM Weight Planes"
     if omitted(rows) and len(shown) < count:
         title += f": the first {len(shown)} of {count:,}"
@@ -127,7 +141,7 @@ def plotsomplanes(
     with Canvas(ax, file, "SOM Weight Planes (plotsomplanes)", size) as canvas:
         ax, ink = canvas.ax, text_colour(canvas.ax)
         for row, corner in zip(shown, corners, strict=True):
-            values, name = weights[row], shortened(str(names[row]), 30)
+            values, name = weights[row], names[row]
             least, most = np.fmin.reduce(values), np.fmax.reduce(values)
             cells = lattice.cells() - lattice.low + corner + ((tile[0] - extent[0]) / 2, 0)
             shares = (values - least) / (most - least or 1)
@@ -137,7 +151,7 @@ def plotsomplanes(
             fitting = min(letters, width / (LETTER_WIDTH * max(width_in_letters(name), 1)))
             ScaledText(ax, x, y + 2 * letters, name, fitting, colour=ink)
             ScaledText(ax, x, y + 0.7 * letters, f"{least:.3g} to {most:.3g}", 0.85 * letters, SMALL, colour=GREY)
-        frame(ax, title, low, high)
+        bare_axes(ax, title, *zip(low, high, strict=True))
         _colour_bar(ax, plane).set_ticks([0, 1], labels=["Smallest", "Largest"])
     return canvas.figure
 
@@ -225,8 +239,11 @@ def _draw_pies(ax: Axes, lattice: Lattice, counts: Array, scales: Array, names: 
     colours = PALETTE if len(names) <= len(PALETTE) else colormaps["turbo"](np.linspace(0, 1, len(names)))
     entries = []
     for name, colour, spans, stops in zip(names, colours, degrees, ends, strict=False):
-        wedges = [Wedge(lattice.centres[k], radii[k], stops[k] - spans[k], stops[k]) for k in np.flatnonzero(spans)]
+        won = np.flatnonzero(spans)
+        angles = np.radians(stops[won, None] - spans[won, None] * np.linspace(1, 0, _ARC_POINTS))
+        arcs = radii[won, None, None] * np.dstack([np.cos(angles), np.sin(angles)])
+        wedges = lattice.centres[won, None] + np.pad(arcs, [(0, 0), (0, 1), (0, 0)])  # the last corner is the centre
         pale = tint(colour, 0.62)  # so that the count can be read
-        ax.add_collection(PatchCollection(wedges, facecolors=pale, linewidths=0, label=name))
+        add_polygons(ax, wedges, name, facecolors=pale, linewidths=0)
         entries.append((Patch(color=pale), name))
     return entries

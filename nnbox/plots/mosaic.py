@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nnbox.base.arguments import Array, numeric, omitted, whole
+from nnbox.base.arguments import Array, given, numeric, omitted, whole
 from nnbox.base.errors import NNBoxError
 from nnbox.base.files import PathLike
 from nnbox.data.cells import Cell
@@ -17,7 +18,7 @@ from nnbox.data.signals import read
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import LETTER_WIDTH, note, width_in_letters
 from nnbox.plots.lettering import ScaledText
-from nnbox.plots.style import set_title, text_colour
+from nnbox.plots.style import bare_axes, text_colour
 
 MOST_IMAGES = 1000
 _LONGEST_SHAPE = 4  # the ratio of sides past which an "image" is more likely a matrix the wrong way round
@@ -59,11 +60,11 @@ def _is_one_image(matrix: Array) -> bool:
 def grey_scale(stack: Array) -> dict[str, Any]:
     """One scale for all the images, from black at 0 to white at 1, or wider where the pixels need it."""
     known = stack[np.isfinite(stack)]
-    return {"cmap": "gray", "vmin": known.min(initial=0), "vmax": known.max(initial=1)}
+    return {"cmap": colormaps["gray"], "vmin": known.min(initial=0), "vmax": known.max(initial=1)}
 
 
 def draw_grid(
-    place: tuple[Axes | None, PathLike | None, str],
+    place: tuple[Axes | None, PathLike | None, str],  # the first arguments of a Canvas
     stack: Array,
     captions: Sequence[str],
     title: str,
@@ -72,11 +73,8 @@ def draw_grid(
 ) -> Figure:
     """Draw all the images in one axes, which is much quicker than an axes for each. An image is 1 unit wide."""
     height, count = stack.shape[0] / stack.shape[1], stack.shape[2]
-    if omitted(columns):
-        columns = (
-            max(count, 1) if count <= 6 else 5 if count <= 25 else 10 if count <= 100 else math.ceil(math.sqrt(count))
-        )
-    columns = max(min(whole(columns, "columns", low=1), count), 1)
+    usual = 6 if count <= 6 else 5 if count <= 25 else max(10, math.ceil(math.sqrt(count)))
+    columns = max(min(whole(given(columns, usual), "columns", low=1), count), 1)
     rows, inches = max(math.ceil(count / columns), 1), np.clip(7.5 / columns, 0.45, 1.25 if count > 1 else 2.6)
     widest = max(map(width_in_letters, captions), default=0)
     letters = min(0.135 / inches, 0.22, 1.08 / (LETTER_WIDTH * max(widest, 1)))
@@ -86,6 +84,7 @@ def draw_grid(
 
     with Canvas(*place, size) as canvas:
         ax = canvas.ax
+        bare_axes(ax, title, (-0.05, columns * across - 0.05), (rows * down - above - 0.05, -above - 0.05))
         for k in range(count):
             left, top = k % columns * across, k // columns * down
             ax.imshow(stack[..., k], extent=(left, left + 1, top + height, top), interpolation="nearest", **look)
@@ -93,9 +92,6 @@ def draw_grid(
                 ScaledText(ax, left + 0.5, top - 0.03, captions[k], letters, 12, va="bottom", colour=text_colour(ax))
         if not count:
             note(ax, "No images to show")
-        ax.set(xlim=(-0.05, columns * across - 0.05), ylim=(rows * down - above - 0.05, -above - 0.05), aspect="equal")
-        ax.set_axis_off()
-        set_title(ax, title)
     return canvas.figure
 
 

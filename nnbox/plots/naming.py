@@ -111,17 +111,21 @@ def _fixed_number(part: dict[str, Any]) -> float | None:
     if part["fixedValue"] is not None:
         return part["fixedValue"]
     values = np.unique(part["values"])
-    return (
-        float(values[0])
-        if len(values) == 1 and not part["name"] and part["tie"] is None and not np.any(part["learn"])
-        else None
-    )
+    is_constant = len(values) == 1 and not part["name"] and part["tie"] is None and not np.any(part["learn"])
+    return float(values[0]) if is_constant else None
 
 
 def is_weightless(graph: nx.MultiDiGraph, node: Any) -> bool:
     """Whether a node is a layer that only plain wires and a constant feed."""
     layer, factors = graph.nodes[node], [factor_of(edge) for *_, edge in graph.in_edges(node, data=True)]
     return bool(factors) and None not in factors and (not layer["bias"] or constant_of(layer) is not None)
+
+
+def weights_and_bias(graph: nx.MultiDiGraph, node: Any) -> list[dict[str, Any]]:
+    """A layer's weights and then its bias, without plain wires and constants."""
+    weights = [edge for *_, edge in graph.in_edges(node, data=True) if factor_of(edge) is None]
+    bias = graph.nodes[node]["bias"]
+    return [*weights, bias] if bias and not is_weightless(graph, node) else weights
 
 
 def has_plain_wires(graph: nx.MultiDiGraph) -> bool:

@@ -17,8 +17,15 @@ from nnbox.model.properties import NetworkProperties
 from nnbox.model.simulation import simulate
 from nnbox.model.structure import outputs_of
 from nnbox.plots.canvas import Canvas, current_axes
-from nnbox.plots.common import class_names, first_number, marker_size, visible_points
-from nnbox.plots.fitting import check_plain_inputs
+from nnbox.plots.common import (
+    MANY_POINTS,
+    check_plain_inputs,
+    class_names,
+    first_number,
+    marker_size,
+    span,
+    visible_points,
+)
 from nnbox.plots.style import INK, PALETTE, PAPER, legend, style_axes, tint
 
 _MARKERS, _MOST_CLASSES, _MESH = "oPs^DvX", 30, 301
@@ -68,16 +75,15 @@ def plotpv(
             own = own[visible_points(x[own], y[own])]
             look: Any = {"marker": _MARKERS[k % len(_MARKERS)], "markersize": size, "mec": PAPER, "mew": size / 16}
             (line,) = ax.plot(x[own], y[own], linestyle="none", color=_colour(k), label=name, zorder=3, **look)
-            line.set_rasterized(len(x) > 2000)
+            line.set_rasterized(len(x) > MANY_POINTS)
             _targets[line] = pattern
             entries.append((line, name))
         ax.set(xlim=limits[:2], ylim=limits[2:])
         labels = across.row_names if across else [f"p[{first + row}]" for row in range(len(points))]
         style_axes(ax, _TITLE, labels[0], "".join(labels[1:]), grid="")
-        has_room = canvas.figure.get_layout_engine() is not None
-        beside: Any = (
-            {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 2 if len(names) > 15 else 1} if has_room else {}
-        )
+        beside: dict[str, Any] = {}
+        if canvas.figure.get_layout_engine():  # which makes room for it
+            beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 2 if len(names) > 15 else 1}
         legend(ax, entries, markerscale=7 / size, handletextpad=0.2, **beside)
     return canvas.figure
 
@@ -101,10 +107,7 @@ def _colour(k: int) -> str:
 
 
 def _around(values: Array) -> tuple[float, float]:
-    known = values[np.isfinite(values)]
-    low, high = (known.min(), known.max()) if len(known) else (-1, 1)
-    margin = (high - low) * (0.3 if len(known) < 20 else 0.1) or 1
-    return low - margin, high + margin
+    return span(values, 0.3 if len(values) < 20 else 0.1)
 
 
 def plotpc(

@@ -4,7 +4,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap, Normalize
@@ -22,12 +21,24 @@ from nnbox.model.structure import inputs_of, outputs_of
 from nnbox.model.tables import arrays_for, names_of
 from nnbox.plots import naming
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import drawable, first_number, marker_size, row_names, shortened, visible_points
-from nnbox.plots.style import BLUE, INK, NEGATIVE, PAPER, SMALL, set_title, style_axes, text_colour, text_style
+from nnbox.plots.common import drawable, first_number, marker_size, row_names, shortened, span, visible_points
+from nnbox.plots.style import (
+    BLUE,
+    INK,
+    NEGATIVE,
+    PAPER,
+    SMALL,
+    round_ticks,
+    set_title,
+    style_axes,
+    text_colour,
+    text_style,
+)
 from nnbox.training.samples import Data, read_data
 
 _ACROSS, _MOST_IN_A_LAYER, _MOST_PANELS = 6, 24, 72
 _POINTS = {1: 300, 2: 72}  # along each input, by the number of inputs
+_MARGIN = 0.05  # of a range, so that no sample lies on an edge
 _SIGNED = LinearSegmentedColormap.from_list("signed", [NEGATIVE, PAPER, BLUE])
 _UNSIGNED = LinearSegmentedColormap.from_list("unsigned", [PAPER, BLUE])
 
@@ -67,7 +78,7 @@ def plotneurons(
     x, t = arrays_for(net, x, t)
     points, outputNames = _points(net, x), given(outputNames, names_of(outputs_of(net)))
     names = row_names(given(inputNames, names_of(inputs_of(net))), len(points), "inputNames", "x", first)
-    ticks = [np.linspace(*_span(row), _POINTS[len(points)]) for row in points]
+    ticks = [np.linspace(*span(row, _MARGIN), _POINTS[len(points)]) for row in points]
     grid = np.array([each.ravel() for each in np.meshgrid(*ticks)])
     with np.errstate(all="ignore"):
         groups = _hidden_panels(net, grid, layerIndex, neuronIndex, first)
@@ -90,9 +101,8 @@ def plotneurons(
             own, is_shared = cells[r * across : (r + 1) * across], len({panel.limits for panel in panels}) == 1
             for k, (cell, panel) in enumerate(zip(own, panels, strict=False)):
                 is_lowest = all(len(later) <= k for _, later in rows[r + 1 : r + 2])
-                style_axes(
-                    cell, "", names[0] if is_lowest else "", names[1] if len(names) > 1 and not k else "", grid=""
-                )
+                y_name = names[1] if len(names) > 1 and not k else ""
+                style_axes(cell, "", names[0] if is_lowest else "", y_name, grid="")
                 _add_titles(cell, panel.title, "" if k else heading)
                 if len(points) == 1:
                     _draw_curve(cell, panel, ticks[0], points[0])
@@ -101,7 +111,7 @@ def plotneurons(
                     if k == len(panels) - 1 or not is_shared:
                         _add_scale(cell, mesh, takes_room=k == across - 1 or not is_shared)
                 for axis in cell.xaxis, cell.yaxis:
-                    axis.set_major_locator(ticker.MaxNLocator(3, steps=[1, 2, 5, 10]))
+                    axis.set_major_locator(round_ticks(3))
                 cell.tick_params(labelbottom=is_lowest, labelleft=not k or (not is_shared and len(points) == 1))
             for cell in own[len(panels) :]:
                 cell.remove()
@@ -118,18 +128,6 @@ def _points(net: NetworkProperties, x: Any) -> Array:
     if not np.isfinite(points).any(axis=1).all():
         raise NNBoxError("x gives the range to draw, so each of its rows needs a finite value.")
     return points
-
-
-def _span(values: Array) -> tuple[float, float]:
-    """The range of the known values, with a margin, so that no sample lies on an edge."""
-    low, high = _limits(values)
-    return low - (high - low) / 20, high + (high - low) / 20
-
-
-def _limits(values: Array) -> tuple[float, float]:
-    known = values[np.isfinite(values)]
-    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
-    return (low, high) if high - low > 1e-12 * abs(high) else (low - max(abs(low), 1), high + max(abs(high), 1))
 
 
 def _chosen(index: Any, name: str, count: int, owner: str) -> list[int]:
@@ -162,7 +160,8 @@ def _hidden_panels(
         if len(neurons) < size:
             heading += f", {len(neurons)} of {size} neurons"
         values = drawable(activations[i][neurons])
-        panels = [_Panel(f"neuron {k + origin}", row, _limits(values)) for k, row in zip(neurons, values, strict=True)]
+        limits = span(values)
+        panels = [_Panel(f"neuron {k + origin}", row, limits) for k, row in zip(neurons, values, strict=True)]
         groups.append((heading, panels))
     return groups
 
@@ -178,7 +177,7 @@ def _output_panels(
     values = y if t is None else np.hstack([y, t])
     are_shares, panels = len(y) > 1 and not ((values < 0) | (values > 1)).any(), []
     for k, name in enumerate(row_names(names, len(y), "outputNames", "y", origin)[:_MOST_IN_A_LAYER]):
-        limits = (0.0, 1.0) if are_shares else _limits(values[k])
+        limits = (0.0, 1.0) if are_shares else span(values[k])
         panels.append(_Panel(shortened(name, 18), y[k], limits, True, None if t is None else t[k]))
     return [("Output" if len(panels) == len(y) else f"Output, {len(panels)} of {len(y)} rows", panels)]
 
@@ -196,7 +195,7 @@ def _draw_curve(ax: Axes, panel: _Panel, ticks: Array, points: Array) -> None:
         shown = visible_points(points, panel.targets)
         ax.plot(points[shown], panel.targets[shown], ".", color=INK, markersize=marker_size(len(points)), mew=0)
     ax.plot(ticks, panel.values, color=BLUE, linewidth=1.6)
-    ax.set(xlim=ticks[[0, -1]], ylim=_span(np.array(panel.limits)))
+    ax.set(xlim=ticks[[0, -1]], ylim=span(np.array(panel.limits), _MARGIN))
 
 
 def _draw_map(ax: Axes, panel: _Panel, ticks: list[Array], points: Array) -> QuadMesh:
@@ -221,6 +220,6 @@ def _draw_map(ax: Axes, panel: _Panel, ticks: list[Array], points: Array) -> Qua
 def _add_scale(ax: Axes, mesh: QuadMesh, takes_room: bool) -> None:
     """A colour bar on the right. It needs no room of its own where the next place in the row is empty."""
     bar = ax.inset_axes((1.04, 0, 0.05, 1), in_layout=takes_room)
-    ax.figure.colorbar(mesh, cax=bar, ticks=ticker.MaxNLocator(3, steps=[1, 2, 5, 10]))
+    ax.figure.colorbar(mesh, cax=bar, ticks=round_ticks(3))
     bar.tick_params(labelsize=SMALL, labelcolor=text_colour(ax), length=2, pad=1)
     bar.spines[:].set_linewidth(0.4)

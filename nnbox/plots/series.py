@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import dates as mdates, ticker
+from matplotlib import dates as mdates
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,9 +16,9 @@ from nnbox.data.signals import Signals, check_paired, read
 from nnbox.data.tables import describe, is_table, matrix_of, read_scored, scored
 from nnbox.model.properties import NetworkProperties
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import drawable, first_number, shortened
-from nnbox.plots.fitting import draw_with_errors, row_index, which
-from nnbox.plots.style import BAND_OPACITY, BLUE, INK, RED, RULE, legend, style_axes
+from nnbox.plots.common import drawable, first_number, row_index, shortened, which
+from nnbox.plots.fitting import draw_with_errors
+from nnbox.plots.style import BAND_OPACITY, BLUE, INK, RED, RULE, add_polygons, legend, round_ticks, style_axes
 from nnbox.plots.subsets import read_subsets
 
 _LONGEST_LAG = 1000
@@ -73,15 +73,14 @@ def plotresponse(
     steps = np.arange(len(y)) + first_number(origin) if omitted(time) else numeric(time, "time").ravel()
     if len(steps) != len(y):
         raise NNBoxError(f"time has {len(steps)} values, but the series has {len(y)} steps.")
-    points = [
-        s._replace(matrices=(steps, _series(outputs, s.matrices[0][row])[:, sample], y[:, sample])) for s in subsets
-    ]
+    y, count = y[:, sample], y.shape[1]
+    points = [s._replace(matrices=(steps, _series(outputs, s.matrices[0][row])[:, sample], y)) for s in subsets]
     title = "Time-Series Response" + which(" of Output", row, _rows(outputs), origin)
     title = f"Time-Series Response of {shortened(columns.row_names[row], 40)}" if columns else title
-    title += which(" in Series", sample, y.shape[1], origin)
+    title += which(" in Series", sample, count, origin)
 
     with Canvas(ax, file, "Time-Series Response (plotresponse)", (8.4, 5.4)) as canvas:
-        below = draw_with_errors(canvas, points, (steps, y[:, sample]), title, "Time", "Response")
+        below = draw_with_errors(canvas, points, (steps, y), title, "Time", "Response")
         if is_dated:
             _show_dates(below)
     return canvas.figure
@@ -134,9 +133,7 @@ def plotforecast(
     times, is_dated = _times(t, len(history), len(ahead), origin)
     shown, later = slice(max(len(history) - max(6 * len(ahead), 100), 0), len(history)), times[len(history) :]
     name = shortened(columns.row_names[outputIndex], 40) if columns else "Output"
-    title = (
-        f"Forecast of {name}" if columns else "Forecast" + which(" of Output", outputIndex, _rows(read(y, "y")), origin)
-    )
+    subject = f" of {name}" if columns else which(" of Output", outputIndex, _rows(read(y, "y")), origin)
 
     with Canvas(ax, file, "Forecast (plotforecast)", (8.4, 4.2)) as canvas:
         ax = canvas.ax
@@ -154,7 +151,7 @@ def plotforecast(
             happened = line(actual, "actual")[: len(ahead)]
             entries.append((ax.plot(later[: len(happened)], happened, color=RED, linewidth=0.9, **dots)[0], "Actual"))
         ax.axvline(joined[0], color=RULE, linewidth=0.8, zorder=1)
-        style_axes(ax, title, "Time", name)
+        style_axes(ax, f"Forecast{subject}", "Time", name)
         low, high = ax.get_ylim()
         ax.set_ylim(low, high + 0.12 * (high - low))  # room for the legend
         legend(ax, entries, loc="upper left", ncols=len(entries))
@@ -235,12 +232,15 @@ def plotinerrcorr(
 
 def _draw_bars(ax: Axes, correlation: Correlation, title: str) -> None:
     values, limits = drawable(correlation.values), drawable(correlation.limits)
-    bars = ax.bar(correlation.lags, values, 0.75, color=BLUE, linewidth=0)
+    # One collection, since ax.bar takes a millisecond for each lag.
+    across, up = correlation.lags[:, None] + 0.375 * np.array([-1, -1, 1, 1]), np.outer(values, [0, 1, 1, 0])
+    bars = add_polygons(ax, np.dstack([across, up]), "Correlations", facecolors=BLUE, linewidths=0)
+    ax.update_datalim([(across.min(), 0), (across.max(), 0)])
     upper, _ = ax.plot(correlation.lags, np.outer(limits, [1, -1]), color=RED, linestyle=":", linewidth=1.5)
     ax.axhline(0, color=RULE, linewidth=0.8)
     low, high = np.nanmin([*values, *-limits, 0]), np.nanmax([*values, *limits, 0])
     span = high - low or 1
     ax.set_ylim(low - 0.06 * span, high + 0.18 * span)
-    ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    ax.xaxis.set_major_locator(round_ticks(integer=True))
     style_axes(ax, title, "Lag", "Correlation", grid="y")
-    legend(ax, [(bars[0], "Correlations"), (upper, "Confidence Limit")], loc="upper right", ncols=2)
+    legend(ax, [(bars, "Correlations"), (upper, "Confidence Limit")], loc="upper right", ncols=2)

@@ -3,9 +3,8 @@
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from nnbox.plots.style import FAINT, RULE, SMALL, set_title, text_colour, text_style
+from nnbox.plots.style import FAINT, RULE, SMALL, round_ticks, set_title, text_colour, text_style
 
 
 def in_three_dimensions(ax: Axes, title: str, labels: tuple[str, str, str]) -> Any:
@@ -22,7 +21,7 @@ def in_three_dimensions(ax: Axes, title: str, labels: tuple[str, str, str]) -> A
     for axis, label in zip((space.xaxis, space.yaxis, space.zaxis), labels, strict=True):
         axis.set_label_text(label, **text_style(label, colour=ink))
         # Without their end ticks, the two level axes do not collide where they meet.
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], prune=None if axis is space.zaxis else "both"))
+        axis.set_major_locator(round_ticks(5, prune=None if axis is space.zaxis else "both"))
         axis.set_pane_color(FAINT, 0.4)
         axis.line.set_color(RULE)
         axis.labelpad = 1

@@ -4,26 +4,23 @@ It is all set on the artists themselves. matplotlib's settings belong to the use
 """
 
 import textwrap
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb, to_rgba
 from matplotlib.legend import Legend
+from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import ColorType
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
-BLUE, GREEN, RED, ORANGE, PURPLE, SKY, YELLOW = (
-    "#0072b2",
-    "#009e73",
-    "#d55e00",
-    "#e69f00",
-    "#cc79a7",
-    "#56b4e9",
-    "#f0e442",
-)
+BLUE, GREEN, RED, ORANGE = "#0072b2", "#009e73", "#d55e00", "#e69f00"
+PURPLE, SKY, YELLOW = "#cc79a7", "#56b4e9", "#f0e442"
 INK, GREY, RULE, FAINT, PAPER = "#22272e", "#636c76", "#b4bbc3", "#eceff2", "#ffffff"
 PALETTE = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK, "#8c6d31", "#999999", "#5d3a9b")
 POSITIVE, NEGATIVE = BLUE, RED
@@ -72,7 +69,8 @@ def text_colour(ax: Axes) -> str:
 
 
 def set_title(ax: Axes, title: str, size: float = LARGE, **options: Any) -> None:
-    ax.set_title(title, **text_style(title, size, text_colour(ax)), **options)
+    # Without y, matplotlib measures every tick label again and again to find a place for the title.
+    ax.set_title(title, y=1, **text_style(title, size, text_colour(ax)), **options)
 
 
 def _wrapped(title: str, points: float) -> str:
@@ -92,9 +90,35 @@ def style_axes(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = 
     ax.tick_params(which="both", color=RULE, labelcolor=ink, labelsize=SMALL, labelfontfamily=font_families())
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_offset_text().set(fontsize=SMALL, color=ink)
+    ax.yaxis.get_offset_text().set_horizontalalignment("right")  # a factor such as 1e6 then keeps clear of the title
     ax.grid(False)
     if grid:
         ax.grid(True, axis=grid, color=FAINT, linewidth=0.8, linestyle="-")  # type: ignore[arg-type]
+
+
+def bare_axes(ax: Axes, title: str, across: Any, up: Any) -> None:
+    """Show the range `across` by `up` at one scale, with a title and no frame."""
+    ax.set(xlim=across, ylim=up, aspect="equal")
+    ax.set_axis_off()
+    set_title(ax, title)
+
+
+def round_ticks(most: Any = "auto", **options: Any) -> MaxNLocator:
+    """Ticks at steps of 1, 2 or 5 times a power of ten, which make at most `most` intervals."""
+    return MaxNLocator(most, steps=[1, 2, 5, 10], **options)
+
+
+def name_ticks(axis: Axis, names: Sequence[str], places: Any = None, size: float = SMALL, **look: Any) -> None:
+    """Write the user's names at these places along an axis, or else at 0, 1, 2 and so on."""
+    places = range(len(names)) if places is None else places
+    axis.set_ticks(places, names, **text_style("".join(names), size, text_colour(axis.axes)), **look)
+
+
+def add_polygons(ax: Axes, corners: Any, label: str, linewidths: float = 0.6, **look: Any) -> PolyCollection:
+    """Draw polygons, which leave the limits of the axes as they are."""
+    polygons = PolyCollection(corners, label=label, linewidths=linewidths, **look)
+    ax.add_collection(polygons, autolim=False)
+    return polygons
 
 
 def legend(ax: Axes, entries: list[tuple[Artist, str]], size: float = SMALL, **options: Any) -> Legend:

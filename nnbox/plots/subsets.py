@@ -6,12 +6,10 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from nnbox.base.arguments import Array, omitted
 from nnbox.base.errors import NNBoxError
 from nnbox.data.tables import read_scored, scored
-from nnbox.plots.canvas import Canvas, Size
 from nnbox.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 from nnbox.training.record import TrainingRecord, masks_of
 
@@ -28,6 +26,9 @@ class Subset(NamedTuple):
 
     def title(self, what: str, joint: str = " ") -> str:
         return f"{self.name}{joint}{what}" if self.name else what
+
+    def row(self, index: int, name: str) -> "Subset":
+        return Subset(self.title(name, ", "), self.colour, [matrix[index] for matrix in self.matrices])
 
 
 def targets_and_outputs(t: Any, y: Any) -> list[Array]:
@@ -67,11 +68,11 @@ def read_subsets(
         named = [(name, [*others, np.where(mask, last, np.nan)]) for name, mask in masks_of(tr, last.shape).items()]
         if with_all and len(named) > 1:
             named.append(("All", whole))
-    colours = colours_for([name for name, _ in named])
+    colours = _colours_for([name for name, _ in named])
     return [Subset(name, colour, matrices) for (name, matrices), colour in zip(named, colours, strict=True)]
 
 
-def colours_for(names: Sequence[str]) -> list[str]:
+def _colours_for(names: Sequence[str]) -> list[str]:
     """A colour for each set: blue for training, green for validation, red for test, and spare ones for others."""
     meant = [next((c for start, c in _COLOURS.items() if name.lower().startswith(start)), "") for name in names]
     spare = cycle(colour for colour in (BLUE, GREEN, RED, PURPLE, SKY, ORANGE) if colour not in meant)
@@ -81,13 +82,3 @@ def colours_for(names: Sequence[str]) -> list[str]:
 def grid_for(count: int) -> tuple[int, int]:
     columns = count if count < 4 else math.ceil(math.sqrt(count))
     return math.ceil(count / columns), columns
-
-
-def size_for(subsets: Sequence[Subset], panel: Size) -> Size:
-    """The size of a figure that has a panel for each subset."""
-    rows, columns = grid_for(len(subsets))
-    return panel[0] * columns, panel[1] * rows
-
-
-def subset_panels(canvas: Canvas, subsets: Sequence[Subset]) -> list[tuple[Axes, Subset]]:
-    return list(zip(canvas.panels(*grid_for(len(subsets)), len(subsets)), subsets, strict=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgb
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
 from nnbox.analysis.surface import vector
@@ -13,7 +13,7 @@ from nnbox.base.arguments import given, matrix, omitted
 from nnbox.base.errors import NNBoxError, dims
 from nnbox.base.files import PathLike
 from nnbox.plots.canvas import Canvas, current_figure
-from nnbox.plots.common import drawable
+from nnbox.plots.common import drawable, span
 from nnbox.plots.space import in_three_dimensions
 from nnbox.plots.style import BLUE, INK, PAPER, RED, SKY, style_axes, tint
 
@@ -69,8 +69,7 @@ def plotes(WV: Any, BV: Any, ES: Any, V: Any = None, *, ax: Axes | None = None, 
         raise NNBoxError(f"V must be [azimuth, elevation] in degrees, not {V!r}.")
     errors = errors[np.ix_(biases.argsort(), weights.argsort())]
     w, b = np.meshgrid(np.sort(weights), np.sort(biases))
-    low, high = np.nanmin(errors), np.nanmax(errors)
-    high = high if high - low > 1e-12 * abs(high) else low + max(abs(low), 1)
+    low, high = span(errors)
     # The levels crowd towards the bottom, so that those of a quadratic bowl are evenly spaced rings.
     levels = low + (high - low) * np.linspace(0, 1, _LEVELS + 1) ** 2
     levels[-1] = high
@@ -78,7 +77,7 @@ def plotes(WV: Any, BV: Any, ES: Any, V: Any = None, *, ax: Axes | None = None, 
 
     with Canvas(ax, file, "Error Surface (plotes)", _SIZE) as canvas:
         panels = _new_panels(canvas, view)
-        panels.surface.plot_surface(w, b, errors, edgecolor=(*to_rgb(INK), 0.25), linewidth=0.25, **colours)
+        panels.surface.plot_surface(w, b, errors, edgecolor=(INK, 0.25), linewidth=0.25, **colours)
         panels.contour.contourf(w, b, errors, levels, **colours)
         panels.contour.contour(w, b, errors, levels[1:-1], colors=INK, alpha=0.35, linewidths=0.5, linestyles="-")
         limits = {"xlim": (w.min(), w.max()), "ylim": (b.min(), b.max())}

@@ -19,7 +19,7 @@ from nnbox.model.properties import NetworkProperties
 from nnbox.model.structure import inputs_of
 from nnbox.model.tables import names_of
 from nnbox.plots.canvas import Canvas, current_axes
-from nnbox.plots.common import drawable, first_number, marker_size, visible_points
+from nnbox.plots.common import MANY_POINTS, drawable, first_number, marker_size, visible_points
 from nnbox.plots.space import in_three_dimensions
 from nnbox.plots.style import BLUE, GREEN, PALETTE, PAPER, RED, legend, style_axes, tint
 
@@ -47,7 +47,7 @@ def plotsompos(
         if samples is not None:
             points = samples[:, visible_points(*samples)]
             look: Any = {"color": tint(GREEN, 0.55), "markersize": marker_size(points.shape[1]), "mew": 0, "zorder": 1}
-            (dots,) = ax.plot(*points, "o", label="Samples", rasterized=points.shape[1] > 2000, **look)
+            (dots,) = ax.plot(*points, "o", label="Samples", rasterized=points.shape[1] > MANY_POINTS, **look)
             entries.append((dots, "Samples"))
             legend(ax, entries)
         style_axes(ax, "SOM Weight Positions", across, up)
@@ -172,7 +172,7 @@ def plotvec(
         if not ax.has_data():
             style_axes(ax, "Vectors", across, up)
         area = (1.7 * marker_size(len(x))) ** 2
-        ax.scatter(x, y, area, values, marker=marker, label="_plotvec", zorder=2, rasterized=len(x) > 2000)
+        ax.scatter(x, y, area, values, marker=marker, label="_plotvec", zorder=2, rasterized=len(x) > MANY_POINTS)
         _share_colours([each for each in ax.collections if each.get_label() == "_plotvec"])
     return canvas.figure
 

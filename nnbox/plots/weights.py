@@ -1,7 +1,7 @@
 """The Hinton diagram of a network's weights and biases."""
 
 import math
-from itertools import groupby
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import LETTER_WIDTH, drawable, weight_name
 from nnbox.plots.hinton import draw_squares, sign_legend
 from nnbox.plots.lettering import ScaledText
-from nnbox.plots.style import FAINT, GREY, RULE, SIGNED, set_title, text_colour
+from nnbox.plots.style import FAINT, GREY, RULE, SIGNED, bare_axes, text_colour
 
 # Lengths are in inches, in a figure of the diagram's own size.
 _LETTERS, _HEADING, _GAP, _WIDTH = 0.12, 0.4, 0.14, 7.5
@@ -56,14 +56,11 @@ def plotwb(net: Any, *, origin: int = 0, ax: Axes | None = None, file: PathLike 
     parts.sort(key=lambda part: (part.index, part.key.cell == "biases"))
     longest = min(max(max(part.values.shape) for part in parts), _MOST_SQUARES)
     cell = float(np.clip(3.2 / longest, 0.075, 0.3))
-    layers = [
-        [
-            _Block(weight_name(p, origin), drawable(p.values), *cell * np.minimum(p.values.shape, _MOST_SQUARES)[::-1])
-            for p in own
-        ]
-        for _, own in groupby(parts, lambda part: part.index)
-    ]
-    placed, (width, height) = _flow(layers)
+    layers = defaultdict(list)
+    for part in parts:
+        height, width = cell * np.minimum(part.values.shape, _MOST_SQUARES)
+        layers[part.index].append(_Block(weight_name(part, origin), drawable(part.values), width, height))
+    placed, (width, height) = _flow(list(layers.values()))
     sizes = [np.nanmax(abs(block.values), initial=0) for block, *_ in placed if not block.is_image]
     largest = max(sizes, default=0)
 
@@ -71,9 +68,7 @@ def plotwb(net: Any, *, origin: int = 0, ax: Axes | None = None, file: PathLike 
         ax = canvas.ax
         for block, left, top in placed:
             _draw_block(ax, block, left, top, cell, largest or 1)
-        ax.set(xlim=(-0.03, width), ylim=(height, 0), aspect="equal")
-        ax.set_axis_off()
-        set_title(ax, "Weights and Biases")
+        bare_axes(ax, "Weights and Biases", (-0.03, width), (height, 0))
         sign_legend(ax, f"Largest square: {largest:.3g}" if sizes else "")
     return canvas.figure
 

@@ -15,7 +15,7 @@ from nnbox.diagram.viewing import view
 from nnbox.plots.canvas import blank, save
 from nnbox.plots.common import note, shortened
 from nnbox.plots.lettering import ScaledText
-from nnbox.plots.style import BLUE, FAINT, GREEN, GREY, INK, LARGE, NORMAL, PAPER, RED, RULE, SMALL, tint
+from nnbox.plots.style import BLUE, FAINT, GREEN, GREY, LARGE, NORMAL, PAPER, RED, RULE, SMALL, tint
 from nnbox.window import charts, report
 from nnbox.window.monitor import MonitoredRun
 
@@ -96,22 +96,20 @@ class Panel:
         for job, function, words in report.algorithms(run):
             self._text(_LEFT, y, job)
             self._text(104, y, shortened(function, 18), weight="bold")
-            self._text(
-                _BAR_LEFT, y, textwrap.shorten(words, 64, placeholder="\N{HORIZONTAL ELLIPSIS}"), SMALL, colour=GREY
-            )
+            self._text(_BAR_LEFT, y, textwrap.shorten(words, 64, placeholder="…"), SMALL, colour=GREY)
             y += _ROW
 
     def _add_gauges(self, gauges: list[report.Gauge], top: float) -> None:
         y = self._heading("Progress", top)
-        columns = (_BAR_LEFT - 10, "right"), (_BAR_LEFT + _BAR_WIDTH / 2, "center"), (_RIGHT, "right")
+        initial_x, current_x = _BAR_LEFT - 10, _BAR_LEFT + _BAR_WIDTH / 2
+        columns = (initial_x, "right"), (current_x, "center"), (_RIGHT, "right")
         for heading, (x, side) in zip(report.HEADINGS[1:], columns, strict=True):
             self._text(x, top + 17, heading, SMALL, ha=side, colour=GREY)
         for gauge in gauges:
             self._text(_LEFT, y, shortened(gauge.label, 24))
-            _, value, _ = (
-                self._text(x, y, text, ha=side, colour=INK if side == "center" else GREY)
-                for text, (x, side) in zip(gauge[1:4], columns, strict=True)
-            )
+            self._text(initial_x, y, gauge.initial, ha="right", colour=GREY)
+            value = self._text(current_x, y, gauge.current, ha="center")
+            self._text(_RIGHT, y, gauge.target, ha="right", colour=GREY)
             track, bar = (Rectangle((_BAR_LEFT, y - 7), _BAR_WIDTH, 14, facecolor=FAINT, linewidth=0) for _ in range(2))
             self._ax.add_patch(track)
             self._meters.append((bar, value))

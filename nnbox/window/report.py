@@ -28,13 +28,10 @@ def algorithms(run: MonitoredRun) -> list[tuple[str, str, str]]:
     """The rows for data division, training and performance: a heading, the function's name and a description."""
     tr = run.tr
     sets = zip((tr.trainInd, tr.valInd, tr.testInd), ("training", "validation", "test"), strict=True)
+    sizes = ", ".join(f"{len(members):,} {name}" for members, name in sets if len(members))
     measure = UNSUPERVISED_MEASURES.get(tr.performFcn) or _gist(PERFORMANCE[tr.performFcn].summary)
     return [
-        (
-            "Data Division",
-            tr.divideFcn,
-            ", ".join(f"{len(members):,} {name}" for members, name in sets if len(members)),
-        ),
+        ("Data Division", tr.divideFcn, sizes),
         ("Training", tr.trainFcn, _gist(TRAINERS[tr.trainFcn].summary)),
         ("Performance", tr.performFcn, measure),
     ]

@@ -182,11 +182,14 @@ def test_response_picks_a_row_and_a_series():
 
 
 def test_correlations_peak_where_they_should():
+    def tops(figure):
+        return np.array([bar.vertices[1:3].mean(axis=0) for bar in figure.axes[0].collections[0].get_paths()]).T
+
     x = nn.randn(1, 500)
-    bars = nn.ploterrcorr(nn.con2seq(x)).axes[0].containers[0]
-    assert len(bars) == 41 and bars.datavalues[20] == pytest.approx(np.mean(x**2))
-    bars = nn.plotinerrcorr(nn.con2seq(x), nn.con2seq(np.roll(x, 3))).axes[0].containers[0]
-    assert bars[bars.datavalues.argmax()].get_center()[0] == pytest.approx(3)
+    lags, heights = tops(nn.ploterrcorr(nn.con2seq(x)))
+    assert len(lags) == 41 and heights[20] == pytest.approx(np.mean(x**2))
+    lags, heights = tops(nn.plotinerrcorr(nn.con2seq(x), nn.con2seq(np.roll(x, 3))))
+    assert lags[heights.argmax()] == pytest.approx(3)
 
 
 def test_a_squares_area_is_the_size_of_its_weight():
