@@ -9,7 +9,7 @@ from matplotlib.path import Path
 
 from nnbox.base.arguments import Array
 from nnbox.diagram.labels import stacked, width_of
-from nnbox.diagram.shapes import Box, Drawing, Line, Node, Rect
+from nnbox.diagram.shapes import Box, Drawing, Line, Node, Point, Rect
 from nnbox.functions.transfer import TRANSFER, Transfer
 
 _LINE_MEANINGS = {
@@ -60,11 +60,16 @@ def _plot(transfer: Transfer, parameters: dict[str, Any], area: Rect) -> Drawing
     is_pole = sizes.size < a.size and sizes[-1] > 4 * np.median(sizes)
     shown = abs(a) <= (4 * np.median(sizes) if is_pole else sizes[-1])
     ys, axis = heights(np.where(shown, a, np.nan))
-    # This breaks the curve at NaN, and drops the points that lie within a hundredth of a point of a straight stretch.
-    curve = Path(10 * np.column_stack([np.linspace(area.left, area.right, len(a)), ys]))
-    curve.should_simplify, curve.simplify_threshold = True, 0.1
-    pieces = [np.divide(piece, 10).tolist() for piece in curve.to_polygons(closed_only=False)]
-    return Drawing(lines=[axis, *(Line([(x, y) for x, y in piece], "curve") for piece in pieces)])
+    points = np.column_stack([np.linspace(area.left, area.right, len(a)), ys])
+    pieces = np.ma.clump_unmasked(np.ma.masked_array(a, ~shown))
+    return Drawing(lines=[axis, *(Line(_thinned(points[piece]), "curve") for piece in pieces)])
+
+
+def _thinned(points: Array) -> list[Point]:
+    """A curve without the points that make no visible difference. A diagram may hold hundreds of copies of it."""
+    path = Path(points)
+    path.simplify_threshold = 0.02
+    return [(float(x), float(y)) for (x, y), _ in path.iter_segments(simplify=True)]
 
 
 def net_input_sign(function: str, size: float) -> Drawing:

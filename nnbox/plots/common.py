@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from nnbox.base.arguments import Array, omitted, refuse_set, whole
-from nnbox.base.errors import NNBoxError, counted
+from nnbox.base.arguments import Array, omitted, refuse_set, whole, wholes
+from nnbox.base.errors import NNBoxError, NNBoxIndexError, counted
 from nnbox.functions.processing import PROCESSING
 from nnbox.model.properties import network_of
 from nnbox.plots.style import GREY, text_style
@@ -98,6 +98,15 @@ def row_index(value: Any, name: str, count: int) -> int:
     if (index := whole(value, name)) >= count:
         raise NNBoxError(f"{name} is {index}, but there are only {count}, and nnbox counts from 0.")
     return index
+
+
+def indices(value: Any, name: str, count: int, available: str) -> list[int]:
+    """The checked value of an argument that chooses some of `count` things. `available` says how many there are."""
+    if not (chosen := list(wholes(value, name))):
+        raise NNBoxError(f"{name} is empty. Choose at least one, or leave it out.")
+    if max(chosen) >= count:
+        raise NNBoxIndexError(f"{available}, so no {max(chosen)}: nnbox counts from 0.")
+    return chosen
 
 
 def which(words: str, index: int, count: int, origin: int) -> str:

@@ -196,7 +196,7 @@ def plotfit(
     with Canvas(ax, file, "Fit (plotfit)", (7.2, 5.6)) as canvas:
         widths = half_widths(net, along[None])
         band = None if widths is None else drawable(widths[row])
-        draw_with_errors(canvas, points, (along, outputs(along)), title, across, "Fit", band)
+        draw_with_errors(canvas, points, (along, outputs(along)), title, shortened(across, 40), "Fit", band)
     return canvas.figure
 
 

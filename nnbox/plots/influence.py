@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nnbox.analysis.influence import Profile, profiles
-from nnbox.base.arguments import choice, given, numeric, omitted, whole, wholes
-from nnbox.base.errors import NNBoxError, NNBoxIndexError, counted, dims
+from nnbox.base.arguments import choice, given, numeric, omitted, whole
+from nnbox.base.errors import NNBoxError, counted, dims
 from nnbox.base.files import PathLike
 from nnbox.data.tables import is_table
 from nnbox.model.compilation import compile_network
@@ -18,7 +18,7 @@ from nnbox.model.properties import NetworkProperties, network_of
 from nnbox.model.structure import inputs_of, outputs_of
 from nnbox.model.tables import columns_of, names_of, side_for
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import drawable, row_names, shortened
+from nnbox.plots.common import drawable, indices, row_names, shortened
 from nnbox.plots.style import BAND_OPACITY, BLUE, PALETTE, RULE, legend, name_ticks, round_ticks, style_axes, tint
 
 _MOST_BARS, _MOST_PANELS = 100, 36
@@ -67,11 +67,9 @@ def _chosen(index: Any, names: list[str], most: int, noun: str) -> list[int]:
     count, listed = len(names), [index] if isinstance(index, str) else index
     if isinstance(listed, list) and listed and all(isinstance(name, str) for name in listed):
         index = [names.index(choice(shortened(name, 24), f"{noun}Index", tuple(names))) for name in listed]
-    rows = list(range(count) if omitted(index) else wholes(index, f"{noun}Index"))
-    if max(rows, default=0) >= count > 0:
-        raise NNBoxIndexError(
-            f"The network has {counted(count, f'{noun} row')}, so no {max(rows)}: nnbox counts from 0."
-        )
+    rows = list(range(count))
+    if count and not omitted(index):
+        rows = indices(index, f"{noun}Index", count, f"The network has {counted(count, f'{noun} row')}")
     if len(rows) > most:
         raise NNBoxError(f"plotprofile shows at most {most} {noun}s, not {len(rows)}. Choose some: {noun}Index=[0, 1].")
     return rows

@@ -21,8 +21,10 @@ from nnbox.plots.common import (
     MANY_POINTS,
     check_plain_inputs,
     class_names,
+    drawable,
     first_number,
     marker_size,
+    shortened,
     span,
     visible_points,
 )
@@ -79,8 +81,8 @@ def plotpv(
             _targets[line] = pattern
             entries.append((line, name))
         ax.set(xlim=limits[:2], ylim=limits[2:])
-        labels = across.row_names if across else [f"p[{first + row}]" for row in range(len(points))]
-        style_axes(ax, _TITLE, labels[0], "".join(labels[1:]), grid="")
+        labels = [shortened(name, 40) for name in across.row_names] if across else [f"p[{first}]", f"p[{first + 1}]"]
+        style_axes(ax, _TITLE, labels[0], labels[1] if len(points) == 2 else "", grid="")
         beside: dict[str, Any] = {}
         if canvas.figure.get_layout_engine():  # which makes room for it
             beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 2 if len(names) > 15 else 1}
@@ -107,7 +109,7 @@ def _colour(k: int) -> str:
 
 
 def _around(values: Array) -> tuple[float, float]:
-    return span(values, 0.3 if len(values) < 20 else 0.1)
+    return span(drawable(values), 0.3 if len(values) < 20 else 0.1)
 
 
 def plotpc(

@@ -10,8 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
 from nnbox.analysis.derivatives import static_inputs
-from nnbox.base.arguments import Array, given, omitted, wholes
-from nnbox.base.errors import NNBoxError, NNBoxIndexError, counted
+from nnbox.base.arguments import Array, given, omitted
+from nnbox.base.errors import NNBoxError, counted
 from nnbox.base.files import PathLike
 from nnbox.model.compilation import compile_network
 from nnbox.model.graph import graph_of
@@ -21,7 +21,7 @@ from nnbox.model.structure import inputs_of, outputs_of
 from nnbox.model.tables import arrays_for, names_of
 from nnbox.plots import naming
 from nnbox.plots.canvas import Canvas
-from nnbox.plots.common import drawable, first_number, marker_size, row_names, shortened, span, visible_points
+from nnbox.plots.common import drawable, first_number, indices, marker_size, row_names, shortened, span, visible_points
 from nnbox.plots.style import (
     BLUE,
     INK,
@@ -130,13 +130,6 @@ def _points(net: NetworkProperties, x: Any) -> Array:
     return points
 
 
-def _chosen(index: Any, name: str, count: int, owner: str) -> list[int]:
-    indices = list(wholes(index, f"{name}Index"))
-    if max(indices) >= count:
-        raise NNBoxIndexError(f"{owner} has {counted(count, name)}, so no {max(indices)}: nnbox counts from 0.")
-    return indices
-
-
 def _hidden_panels(
     net: NetworkProperties, grid: Array, layerIndex: Any, neuronIndex: Any, origin: int
 ) -> list[tuple[str, list[_Panel]]]:
@@ -148,7 +141,7 @@ def _hidden_panels(
         read = {link.source for layer in plan.layers for link in layer.links}
         layers = [i for i in layers if i in read or i not in plan.outputs]
     else:
-        layers = _chosen(layerIndex, "layer", len(plan.layers), "The network")
+        layers = indices(layerIndex, "layerIndex", net.numLayers, f"The network has {counted(net.numLayers, 'layer')}")
     activations, groups = layer_signals(net, grid, None, None).a, []
     for i in layers:
         part, size = graph.nodes["layer", i], plan.layers[i].size
@@ -156,7 +149,7 @@ def _hidden_panels(
         if omitted(neuronIndex):
             neurons = list(range(min(size, _MOST_IN_A_LAYER)))
         else:
-            neurons = _chosen(neuronIndex, "neuron", size, f"Layer {i}")
+            neurons = indices(neuronIndex, "neuronIndex", size, f"Layer {i} has {counted(size, 'neuron')}")
         if len(neurons) < size:
             heading += f", {len(neurons)} of {size} neurons"
         values = drawable(activations[i][neurons])

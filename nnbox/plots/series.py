@@ -1,5 +1,6 @@
 """Plots that judge a time-series model."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nnbox.analysis.correlation import Correlation, autocorrelation, input_correlation
-from nnbox.base.arguments import Array, numeric, omitted, whole
+from nnbox.base.arguments import Array, given, numeric, omitted, whole
 from nnbox.base.errors import NNBoxError
 from nnbox.base.files import PathLike
 from nnbox.data.signals import Signals, check_paired, read
@@ -65,12 +66,10 @@ def plotresponse(
     outputs = read(last, "y")
     subsets = read_subsets(data[:-1], call, tr, lambda t: [read_scored(t, data[-1])[0]], 1, with_all=False)
     if omitted(time):
-        time = next((each.index for each in data if is_table(each) and each.index.dtype.kind in "Mif"), None)
-    if is_dated := getattr(time, "dtype", np.dtype(float)).kind == "M":
-        time = mdates.date2num(time)
+        time = next((each.index for each in data if is_table(each) and _is_time(each.index)), None)
     y = _element(outputs, outputIndex, "outputIndex")
     row, sample = int(outputIndex), row_index(sampleIndex, "sampleIndex", y.shape[1])
-    steps = np.arange(len(y)) + first_number(origin) if omitted(time) else numeric(time, "time").ravel()
+    steps, is_dated = _places(given(time, np.arange(len(y)) + first_number(origin)))
     if len(steps) != len(y):
         raise NNBoxError(f"time has {len(steps)} values, but the series has {len(y)} steps.")
     y, count = y[:, sample], y.shape[1]
@@ -84,6 +83,20 @@ def plotresponse(
         if is_dated:
             _show_dates(below)
     return canvas.figure
+
+
+def _is_time(index: Any) -> bool:
+    """Whether a table's index holds numbers, dates or periods such as months."""
+    return index.dtype.kind in "Mif" or hasattr(index, "to_timestamp")
+
+
+def _places(time: Any) -> tuple[Array, bool]:
+    """Where times lie on an axis, and whether they are dates."""
+    if hasattr(time, "freqstr") and hasattr(time, "to_timestamp"):  # pandas' periods
+        time = time.to_timestamp()
+    if np.iterable(time) and isinstance(next(iter(time), None), date | np.datetime64):
+        return mdates.date2num(time), True
+    return numeric(time, "time").ravel(), False
 
 
 def _show_dates(ax: Axes) -> None:
@@ -130,7 +143,7 @@ def plotforecast(
     others = {name: line(data, name) for name, data in (("lower", lower), ("upper", upper)) if not omitted(data)}
     if not len(history) or not len(ahead) or any(len(each) != len(ahead) for each in others.values()):
         raise NNBoxError("plotforecast needs a history, a forecast, and limits that are as long as the forecast.")
-    times, is_dated = _times(t, len(history), len(ahead), origin)
+    times, is_dated = _places(_forecast_times(t, len(history), len(ahead), origin))
     shown, later = slice(max(len(history) - max(6 * len(ahead), 100), 0), len(history)), times[len(history) :]
     name = shortened(columns.row_names[outputIndex], 40) if columns else "Output"
     subject = f" of {name}" if columns else which(" of Output", outputIndex, _rows(read(y, "y")), origin)
@@ -160,16 +173,15 @@ def plotforecast(
     return canvas.figure
 
 
-def _times(t: Any, past: int, ahead: int, origin: int) -> tuple[Array, bool]:
-    """The place of each step of a history and its forecast, and whether those are dates."""
+def _forecast_times(t: Any, past: int, ahead: int, origin: int) -> Any:
+    """The time of each step of a history and its forecast: by a table's index, or else counted."""
     if is_table(t):
         from nnbox.data.series import continued
 
         index = t.index.append(continued(t.index, ahead))
-        index = index.to_timestamp() if hasattr(index, "to_timestamp") else index
-        if index.dtype.kind in "Mif" and len(index) == past + ahead:
-            return (mdates.date2num(index), True) if index.dtype.kind == "M" else (np.asarray(index), False)
-    return np.arange(past + ahead) + first_number(origin), False
+        if _is_time(index) and len(index) == past + ahead:
+            return index
+    return np.arange(past + ahead) + first_number(origin)
 
 
 def ploterrcorr(

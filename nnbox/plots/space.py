@@ -16,7 +16,7 @@ def in_three_dimensions(ax: Axes, title: str, labels: tuple[str, str, str]) -> A
         space = ax.figure.add_axes(ax.get_position().bounds, **options)
     ax.set_visible(False)
     ink = text_colour(space)
-    set_title(space, title)
+    set_title(space, title, y=None)
     space.set_box_aspect(None, zoom=0.86)  # the layout leaves no room for the labels of 3-D axes
     for axis, label in zip((space.xaxis, space.yaxis, space.zaxis), labels, strict=True):
         axis.set_label_text(label, **text_style(label, colour=ink))

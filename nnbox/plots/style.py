@@ -68,9 +68,9 @@ def text_colour(ax: Axes) -> str:
     return FAINT if opacity and sum(colour) < 1.2 else INK
 
 
-def set_title(ax: Axes, title: str, size: float = LARGE, **options: Any) -> None:
-    # Without y, matplotlib measures every tick label again and again to find a place for the title.
-    ax.set_title(title, y=1, **text_style(title, size, text_colour(ax)), **options)
+def set_title(ax: Axes, title: str, size: float = LARGE, y: float | None = 1, **options: Any) -> None:
+    # Where y is None, matplotlib measures every tick label again and again to find a place for the title.
+    ax.set_title(title, y=y, **text_style(title, size, text_colour(ax)), **options)
 
 
 def _wrapped(title: str, points: float) -> str:

@@ -19,7 +19,7 @@ from nnbox.model.properties import NetworkProperties
 from nnbox.model.structure import inputs_of
 from nnbox.model.tables import names_of
 from nnbox.plots.canvas import Canvas, current_axes
-from nnbox.plots.common import MANY_POINTS, drawable, first_number, marker_size, visible_points
+from nnbox.plots.common import MANY_POINTS, drawable, first_number, marker_size, shortened, visible_points
 from nnbox.plots.space import in_three_dimensions
 from nnbox.plots.style import BLUE, GREEN, PALETTE, PAPER, RED, legend, style_axes, tint
 
@@ -38,7 +38,7 @@ def plotsompos(
     links = neighbours(layer.positions, layer.distanceFcn) if layer.topologyFcn else np.zeros((0, 2), int)
     across, up, _ = _axis_names("Weight {}", len(weights), origin)
     if names := names_of(inputs_of(net)):
-        across, up, *_ = [*names, ""]
+        across, up, *_ = [*(shortened(name, 40) for name in names), ""]
     samples = None if omitted(x) else map_samples(net, x).points
 
     with Canvas(ax, file, "SOM Weight Positions (plotsompos)", _SIZE) as canvas:

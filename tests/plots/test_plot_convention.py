@@ -218,6 +218,8 @@ def test_degenerate_data_still_draws(value):
         (lambda: nn.plotweightimages(calls()["plotpc"].args[0], 1), r"IW\[0, 0\]"),
         (lambda: nn.plotweightimages(nn.configure(nn.patternnet(2), *nn.iris_dataset())), "plotwb.*shape="),
         (lambda: nn.plotroc(T, T, origin=2), "origin"),
+        (lambda: calls()["plotprofile"](inputIndex=range(0)), "inputIndex is empty"),
+        (lambda: calls()["plotneurons"](neuronIndex=range(0)), "neuronIndex is empty"),
         (lambda: nn.plotpv(T, T), "1 or 2 input values"),
         (lambda: nn.plotpc([1, 2, 3], 0), "1 or 2 weights"),
         (lambda: nn.plotpc(nn.configure(nn.patternnet(2), nn.rand(2, 40), np.eye(40))), "at most 30"),

@@ -345,3 +345,25 @@ def test_origin_shifts_every_number_in_a_figure(origin):
     assert line(nn.plotresponse(e, e, origin=origin).axes[0], "Response")[0, 0] == first
     assert f"of Error {first}" in words(nn.ploterrcorr, e)
     assert f"Input {second} and Error {first}" in words(nn.plotinerrcorr, e, e, inputIndex=1)
+
+
+@pytest.mark.parametrize("form", ["dates", "periods", "index"])
+def test_a_response_is_drawn_against_any_kind_of_date(form):
+    pd = pytest.importorskip("pandas")
+    months = pd.period_range("1970-01", periods=3, freq="M")
+    t = pd.Series([1.0, 2, 3], months, name="sales") if form == "index" else [1, 2, 3]
+    time = {"dates": [month.start_time.date() for month in months], "periods": months, "index": None}[form]
+    assert_array_equal(nn.plotresponse(t, t, time=time).axes[0].lines[0].get_xdata(), [0, 31, 59])
+
+
+def test_long_column_names_stay_inside_the_figure():
+    pd = pytest.importorskip("pandas")
+    table = pd.DataFrame({"long " * 40: [0.0, 1, 2], "other " * 40: [1.0, 0, 2]})
+    x = table.iloc[:, :1]
+    for plot in (
+        lambda: nn.plotpv(table, [0, 1, 0]),
+        lambda: nn.plotfit(nn.configure(nn.fitnet(2), x, [1, 2, 3]), x, [1, 2, 3]),
+        lambda: nn.plotsompos(nn.configure(nn.selforgmap([2]), table)),
+    ):
+        (figure := plot()).draw_without_rendering()
+        assert figure.bbox_inches.count_contains(figure.get_tightbbox().corners()) == 4
