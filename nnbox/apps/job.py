@@ -86,10 +86,10 @@ class Job:
 
     def from_python(self, x: Any, t: Any, like: Data | None = None, classes: list[Any] | None = None) -> Data:
         """A copy of the user's arrays or tables, which they may go on to change. Either may be None."""
+        if self.is_series and (is_table(x) or is_table(t)):
+            x, t = in_step(x, t)
         if like and like.columns and is_table(x):  # matched by name
             x, t = like.columns.encode(x), like.targets.encode(t) if is_table(t) else t
-        elif self.is_series and (is_table(x) or is_table(t)):
-            x, t = in_step(x, t)
         if x is None:  # a series that stands alone
             split = split_table(t)
             x, t, inputs, targets = split.x[:0], split.x, None, split.inputs

@@ -31,26 +31,34 @@ def as_series(table: Any) -> Any:
     Without one, the rows are the steps. The result has an even index, which `continued` extends.
     """
     if isinstance(table, Table):
-        frame = _in_time(table)
+        frame = _in_time(_timed(table))
         kept = [pair for pair in zip(table.inputs.names, table.inputs.levels, strict=True) if pair[0] in frame]
         inputs, targets = Columns(tuple(name for name, _ in kept), tuple(levels for _, levels in kept)), table.targets
         return Table.of(inputs.encode(frame), targets.encode(frame) if targets else None, inputs, targets, frame.index)
-    if table.ndim == 1:
-        return _in_time(table).iloc[:, 0].rename(table.name)
-    return _in_time(table)
+    frame = _in_time(_timed(table))
+    return frame.iloc[:, 0].rename(table.name) if table.ndim == 1 else frame
 
 
-def in_step(*data: Any) -> list[Any]:
-    """The inputs and targets of one series, with each table `as_series`. One with no time follows another's rows."""
-    found = {k: _timed(each) for k, each in enumerate(data) if is_table(each)}
+def in_step(inputs: Any, *targets: Any) -> list[Any]:
+    """The inputs and targets of one series, with each table `as_series`. One with no time follows another's rows.
+
+    Inputs that hold nothing but the time become None.
+    """
+    data = inputs, *targets
+    may_be_time_alone = isinstance(inputs, pd.DataFrame) and any(map(is_table, targets))
+    found = {k: _timed(each, k > 0 or not may_be_time_alone) for k, each in enumerate(data) if is_table(each)}
     # The others follow the table whose time is surest: from columns, or else from an index.
     leader = max(found, key=lambda k: (bool(found[k].columns), not _are_row_numbers(found[k].times)))
     rows, times, _ = found[leader]
     series = list(data)
     for k, (frame, own, columns) in found.items():
         has_same_rows = frame.index.equals(rows.index) or (_are_row_numbers(own) and len(own) == len(times))
-        follows = has_same_rows and not columns and not isinstance(data[k], Table)
-        series[k] = as_series(data[k].set_axis(times) if follows else data[k])
+        if isinstance(data[k], Table):
+            series[k] = as_series(data[k])
+        elif columns:
+            series[k] = _in_time(found[k])
+        else:
+            series[k] = as_series(data[k].set_axis(times) if has_same_rows else data[k])
     steps = series[leader].index
     has_arrays = any(
         not omitted(each) and 0 not in getattr(each, "shape", ()) for k, each in enumerate(data) if k not in found
@@ -61,7 +69,7 @@ def in_step(*data: Any) -> list[Any]:
             "Give them as tables with the same index, or as columns of one table.",
             "times differ",
         )
-    return series
+    return [None, *series[1:]] if isinstance(inputs, pd.DataFrame) and series[0].empty else series
 
 
 def _are_row_numbers(times: pd.Index) -> bool:
@@ -76,18 +84,18 @@ def continued(index: pd.Index, steps: int) -> pd.Index:
     return pd.Index((index[-1] + step * np.arange(1, steps + 1)).astype(index.dtype), name=index.name)
 
 
-def _timed(table: Any) -> _Timed:
-    """A target is never the time."""
+def _timed(table: Any, needs_values: bool = True) -> _Timed:
+    """A target is never the time, nor is the only column of a table that needs values."""
     frame = table if isinstance(table, pd.DataFrame) else table.to_frame()
     if not len(frame):
         raise NNBoxError("The series is empty.")
     targets = table.targetNames if isinstance(table, Table) else ()
     columns = [Column(cells, str(name)) for name, cells in frame.items() if name not in targets]
-    return _Timed(frame, *_times(frame.index, columns if frame.shape[1] > 1 else []))
+    return _Timed(frame, *_times(frame.index, [] if needs_values and frame.shape[1] == 1 else columns))
 
 
-def _in_time(table: Any) -> pd.DataFrame:
-    frame, times, used = _timed(table)
+def _in_time(timed: _Timed) -> pd.DataFrame:
+    frame, times, used = timed
     if times.hasnans:
         raise NNBoxError(
             f"Row {times.isna().argmax()} of the series (from 0) has no time.",

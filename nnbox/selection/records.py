@@ -93,8 +93,7 @@ def _in_order(x: Any, t: Any) -> list[Any]:
         else:
             t = t.to_frame()[list((t.targets or t.inputs).names)]
     x, t = paired(x, t)
-    x, t = in_step(x, t) if is_table(x) or is_table(t) else (x, t)
-    return [None if is_table(x) and not isinstance(x, Table) and not x.size else x, t]  # x may have held only the time
+    return in_step(x, t) if is_table(x) or is_table(t) else [x, t]
 
 
 def _matrix(data: Any, columns: Columns | None, name: str) -> Array:

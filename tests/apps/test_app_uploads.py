@@ -328,3 +328,12 @@ def test_shuffled_rows_come_in_the_order_of_a_column_named_time(tmp_path):
     (tmp_path / "a.csv").write_text("time,level\n" + "".join(f"{k},{k * k}\n" for k in (3, 0, 4, 1, 2)))
     data = uploaded(tmp_path / "a.csv", job=SERIES)
     assert (len(data.x), data.t.tolist()) == (0, [[0, 1, 4, 9, 16]])
+
+
+def test_tables_from_python_come_in_the_order_of_their_dates():
+    frame = pd.DataFrame({"Date": pd.date_range("2024-01-01", periods=4), "x": [1, 3, 2, 8], "y": [5, 7, 6, 9]})[::-1]
+    data = SERIES.from_python(frame[["Date", "x"]], frame.y)
+    further = SERIES.from_python(frame[["Date", "x"]], frame.y, like=data)
+    alone = SERIES.from_python(frame[["Date"]], frame.y)
+    assert data.t.tolist() == further.t.tolist() == alone.t.tolist() == [[5, 7, 6, 9]]
+    assert (further.x.tolist(), len(alone.x)) == ([[1, 3, 2, 8]], 0)

@@ -65,3 +65,19 @@ def test_row_numbers_and_identifiers_are_no_time(index):
 def test_times_that_make_no_series_are_named(times, message):
     with pytest.raises(nn.NNBoxError, match=message):
         as_series(pd.DataFrame({"time": times, "y": [1, 2, 3, 4]}))
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        {"Date": pd.date_range("2024-01-01", periods=4)},
+        {"year": range(2021, 2025)},
+        {"year": 2024, "month": range(1, 5)},
+    ],
+    ids=["date", "year", "year and month"],
+)
+def test_the_time_may_be_all_that_stands_beside_the_target(time):
+    newest_first = pd.DataFrame({**time, "y": [5.0, 7, 6, 9]})[::-1]
+    assert nn.cell2mat(nn.preparets(nn.narnet(1), newest_first[list(time)], None, newest_first.y)[3]).tolist() == [
+        [7, 6, 9]
+    ]
