@@ -111,7 +111,8 @@ class Columns:
         cells: dict[str, Any] = {}
         for name, levels, rows in zip(self.names, self.levels, self.groups, strict=True):
             block = matrix[rows.start : rows.stop]
-            cells[name] = pd.Categorical.from_codes(_places(block), pd.Index(levels)) if levels else block[0]
+            codes = np.where(np.isnan(block[0]), -1, block.argmax(axis=0)) if levels else None
+            cells[name] = block[0] if codes is None else pd.Categorical.from_codes(codes, pd.Index(levels))
         return cells
 
     def to_json(self) -> dict[str, Any]:
@@ -124,12 +125,6 @@ class Columns:
         if len(columns.names) != len(columns.levels) or not all(isinstance(level, Level) for level in levels):
             raise NNBoxError("Each column needs a name, and a list of levels that are text or numbers.")
         return columns
-
-
-def _places(block: Array) -> Array:
-    """The largest row of each column, or -1 for a gap."""
-    is_largest = block == block.max(axis=0)  # argmax copies what it is given, and this is an eighth of the size
-    return np.where(np.isnan(block[0]), -1, is_largest.argmax(axis=0))
 
 
 def column_of(frame: "pd.DataFrame", name: str) -> "pd.Series":
@@ -168,7 +163,9 @@ class Table(_Fields):
         if not (targets and targets.names):
             t = targets = None
         classes = targets.classes if targets else None
-        labels = _places(t) if classes and t is not None else None
+        labels = None
+        if classes and t is not None:  # t is one-hot, and argmax would copy it
+            labels = np.nan_to_num(np.arange(len(t), dtype=float) @ t, nan=-1).astype(int)
         table = cls(x, t, labels, classes, inputs.row_names, list(targets.names) if targets else [])
         table.inputs, table.targets, table.index = inputs, targets, index
         return table

@@ -81,7 +81,8 @@ def find_decimal(rows: Iterable[Row], source: str, semicolons: bool = False) -> 
     """The decimal mark of the first rows that have one. In a file with `semicolons`, 1.500 may mean 1500."""
     marked: list[str] = []
     certain: list[str] = []
-    for cells in islice(filter(None, map(_marked_numbers, rows)), HEAD):
+    numbers = (_numbers([cell.strip() for cell in row if "." in cell or "," in cell]) for row in rows)
+    for cells in islice(filter(None, numbers), HEAD):
         marked += cells
         certain += [cell for cell in cells if not MAYBE_THOUSANDS.fullmatch(cell)]
         if len(certain) > HEAD:
@@ -96,16 +97,6 @@ def find_decimal(rows: Iterable[Row], source: str, semicolons: bool = False) -> 
             "decimal mark",
         )
     return "."
-
-
-def _marked_numbers(row: Row) -> list[str]:
-    if not _has_mark("".join(row)):  # far quicker than cell by cell
-        return []
-    return _numbers([cell.strip() for cell in row if _has_mark(cell)])
-
-
-def _has_mark(text: str) -> bool:
-    return "." in text or "," in text
 
 
 def find_layout(head: Sequence[Row], header: bool | None, skip: int, source: str) -> Layout:

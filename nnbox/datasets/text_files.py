@@ -30,7 +30,7 @@ OTHER_FILES = {  # by their first bytes
     "a MAT-file": (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"),
     "a Parquet or HDF5 file": (b"PAR1\x15", b"\x89HDF"),
 }
-_BLOCK = 2**18  # characters that are scanned at a time
+_BLOCK = 2**17  # characters that are scanned at a time
 _GAPS = ["", "NaN", "nan"]
 _GAPS_AMONG_NUMBERS = [*_GAPS, "NA", "?", "n/a", "N/A", "#N/A", "null", "NULL"]  # elsewhere these may be labels
 
@@ -155,8 +155,6 @@ def _line_lengths(block: str, delimiter: str) -> Array | None:
     is_border = is_line_end | (codes == ord(delimiter))
     if delimiter == " ":
         is_border |= codes == ord("\t")
-    # Read as signed bytes, all white space, ASCII or not, sorts before the quote.
-    is_surely_filled = np.logical_or.reduceat((codes.view(np.int8) > ord('"')) & ~is_border, starts)
     if '"' in block:
         quotes = np.flatnonzero(is_quote := codes == ord('"'))
         if (np.searchsorted(quotes, ends) % 2).any() or not (is_border | is_quote)[quotes[::2] - 1].all():
@@ -165,7 +163,10 @@ def _line_lengths(block: str, delimiter: str) -> Array | None:
         is_border &= np.repeat(np.arange(len(stretches)) % 2 == 0, stretches)
     is_cell_end = is_border & ~np.roll(is_border, 1) if delimiter == " " else is_border
     lengths = np.add.reduceat(is_cell_end, starts, dtype=np.int32)
-    for line in np.flatnonzero(~is_surely_filled):
+    # Three bytes show that most lines are not blank. As signed bytes, all white space sorts before the quote.
+    probes = codes.view(np.int8)[np.array([starts, (starts + ends) // 2, ends - 1])]
+    may_be_blank = ((probes <= ord('"')) | (probes == ord(delimiter))).all(axis=0)
+    for line in np.flatnonzero(may_be_blank):
         lengths[line] *= is_filled(next(split_rows([text[starts[line] : ends[line]].decode()], delimiter)))
     return lengths
 

@@ -157,7 +157,7 @@ def like_table(net: NetworkProperties, x: Any, y: Array) -> Any:
     if not is_table(x) or not (inputs := columns_of(inputs_of(net))):
         return y
     names = ("y",) if len(y) == 1 else tuple(f"y{row}" for row in range(len(y)))
-    outputs = columns_of(outputs_of(net)) or Columns(names, ((),) * len(y), is_target=True)
+    outputs = columns_of(outputs_of(net)) or Columns.of_numbers(names, is_target=True)
     if isinstance(x, Table) or x.ndim == 2:
         return outputs.as_frame(y, x.index)
     if inputs.is_sample(x):

@@ -65,7 +65,7 @@ def _warn_of_new_gaps(net: Network, x: Array) -> None:
     complete_rows = net.input.pipeline.settings[0].known  # as the committee's fixunknowns found them
     if count := np.isnan(x[complete_rows]).any(axis=0).sum():
         warn(
-            f"In {counted(count, 'sample')}, the mean fills a gap in an input that had none in nn.fit, so the "
+            f"In {counted(count, 'sample')}, the mean fills a gap in an input that had none in training, so the "
             "interval there is too narrow.",
             "Give the missing values, or fit on data that has such gaps too.",
             "missing values",
