@@ -106,13 +106,13 @@ def roc_curves(t: Array, y: Array) -> list[ROC]:
 
 
 def _curve(positive: Array, scores: Array) -> ROC:
-    thresholds = np.append(np.unique(scores), max(1.0, np.nextafter(scores.max(initial=0), np.inf)))
-
-    def share_reached(chosen: Array) -> Array:
-        counts = len(chosen) - np.sort(chosen).searchsorted(thresholds[:-1])
-        return _share(np.append(0, counts[::-1]), len(chosen))
-
-    return ROC(share_reached(scores[positive]), share_reached(scores[~positive]), thresholds[::-1])
+    values, rank = np.unique(-scores, return_inverse=True)
+    true_positives, false_positives = (
+        np.bincount(rank[chosen] + 1, minlength=len(values) + 1).cumsum() for chosen in (positive, ~positive)
+    )
+    above_all = max(1.0, np.nextafter(scores.max(initial=0), np.inf))
+    tpr, fpr = _share(true_positives, true_positives[-1]), _share(false_positives, false_positives[-1])
+    return ROC(tpr, fpr, np.append(above_all, -values))
 
 
 def roc(t: Any, y: Any) -> ROC:
