@@ -43,7 +43,8 @@ def _unconstrained(net: NetworkProperties) -> NetworkProperties:
     net = without_bounds(net)
     net.derivFcn = "defaultderiv"
     for part in weights_and_biases(net):
-        part.learn = True
+        if part.own_values.size and not np.all(part.learn):  # with ties or wires, each edit visits the whole network
+            part.learn = True
     return net
 
 

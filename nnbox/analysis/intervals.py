@@ -56,7 +56,7 @@ def _spread(net: NetworkProperties, x: Any, shares: Array, floor: Array) -> Arra
     """The usual error, together with the deviation among a committee's members. Its last layer reads their outputs."""
     (mixing,) = (weight for weight in weights_of(net) if weight.index == outputs_of(net)[0].index)
     spreads = []
-    for start in range(0, x.shape[1], 10_000):  # all layers of all samples would be large
+    for start in range(0, x.shape[1] or 1, 10_000):  # all layers of all samples would be large
         members = layer_signals(net, x[:, start : start + 10_000], None, None).a[mixing.source.index]
         members = members.reshape(len(shares), len(floor), -1)
         spreads.append(np.tensordot(shares, np.square(members - np.tensordot(shares, members, 1)), 1))

@@ -16,7 +16,7 @@ from nnbox.data.pixels import columns2images, images2columns
 from nnbox.data.signals import read
 from nnbox.functions.transfer import TRANSFER
 from nnbox.model.document import restore_into, to_document
-from nnbox.model.tables import inputs_for
+from nnbox.model.tables import inputs_for, like_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -129,7 +129,7 @@ class Autoencoder(Network):
         """Each sample or image after encoding and decoding, in the form that X has."""
         y, given, layout = self(self._columns(X)), as_images(X), self._image_layout()
         if given is None:
-            return self._as_trained_on(y)[0] if list(np.shape(X)) == layout.get("shape") else y
+            return self._as_trained_on(y)[0] if list(np.shape(X)) == layout.get("shape") else like_table(self, X, y)
         images = columns2images(y, given.shape[:2], layout.get("order", "C"))
         if isinstance(X, Cell):
             return Cell.from_signals([images.transpose(0, 2, 1)])

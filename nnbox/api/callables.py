@@ -143,9 +143,9 @@ def _division(name: str, example: str = "10, 0.6, 0.2, 0.2") -> Callable[..., An
 
         With data in place of Q, as in older MATLAB, its three parts come first. From `divideind` they come alone.
         """
-        if not isinstance(Q, Cell) and np.size(Q) == 1:
+        if not isinstance(Q, Cell | Table) and np.size(Q) == 1:
             return DIVISION[name].run(whole(Q, "Q"), stream_for(None), **_parameters(DIVISION, name, values, named))
-        data = read(Q, "The data")
+        data = read(matrix_of(Q)[0], "The data")
         pick, count = (gettimesteps, data.steps) if data.samples == 1 < data.steps else (getsamples, data.samples)
         indices = divide(count, *values, **named)
         parts = [pick(Q, each) for each in indices]
@@ -261,13 +261,9 @@ def _initialiser(name: str) -> Callable[..., Array]:
     return draw
 
 
-initzero, randsmall, randnr, randnc, midpoint, initcon = map(
-    _initialiser, ("initzero", "randsmall", "randnr", "randnc", "midpoint", "initcon")
-)
+initzero, midpoint, initcon, initlvq = map(_initialiser, ("initzero", "midpoint", "initcon", "initlvq"))
+randsmall, randnr, randnc = map(_initialiser, ("randsmall", "randnr", "randnc"))
 initglorot, inithe, initnormal, inituniform = map(_initialiser, ("initglorot", "inithe", "initnormal", "inituniform"))
-
-
-initlvq = _initialiser("initlvq")
 
 
 def initsompc(P: ArrayLike, positions: ArrayLike) -> Array:

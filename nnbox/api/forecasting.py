@@ -18,7 +18,7 @@ from nnbox.api.series import (
     steps_of,
 )
 from nnbox.api.verbs import copy_of
-from nnbox.base.arguments import Array, omitted, whole
+from nnbox.base.arguments import Array, check_size, omitted, whole
 from nnbox.base.errors import NNBoxError, counted, warn
 from nnbox.data.columns import interpolated
 from nnbox.data.tables import Table, describe, is_table
@@ -141,6 +141,7 @@ def _steps_to_forecast(net: Network, n: int | None, future: list[Array]) -> int:
         raise NNBoxError("Say how many steps to forecast: nn.forecast(net, t, n).")
     known = future[0].shape[1] if future else 0
     n = known if omitted(n) else whole(n, "n")
+    check_size((sum(port.size for port in outputs_of(net)), n), "The forecast", "Ask for fewer steps.")
     delays = [min(weight.delays) for weight in subobjects(net, "inputWeights")]
     if known < (needed := n - min(delays, default=n)):
         raise NNBoxError(f"Forecasting {counted(n, 'step')} needs the next {needed} inputs, but xFuture has {known}.")
@@ -178,7 +179,7 @@ def _errors_at_end(net: Network, history: dict[Port, Array], t: Any, count: int,
     length, targets = extent_of(net, history)[0], series_of(t, "t", outputs_of(net))
     if not targets or count > length - max(net.numInputDelays, net.numLayerDelays, 1):
         raise NNBoxError(f"heldOut={count} needs the targets of those steps, and of enough before to fill the delays.")
-    origins, ahead = some_origins(np.arange(length - count, length)), min(n, (count + 1) // 2)
+    origins, ahead = some_origins(np.arange(length - count, length)), min(n or 1, (count + 1) // 2)
     wanted = np.dstack([steps_of(np.vstack(targets), origin, origin + ahead) for origin in origins])
     return forecast_errors(wanted - np.dstack(_forecasts(net, history, [], ahead, origins)), count)
 

@@ -20,6 +20,7 @@ from nnbox.base.stream import rng
 from nnbox.data.arrays import getsamples
 from nnbox.data.cells import Cell
 from nnbox.data.signals import check_paired, read
+from nnbox.data.tables import matrix_of
 from nnbox.functions.performance import PERFORMANCE
 from nnbox.functions.transfer import TRANSFER
 from nnbox.model.properties import network_of
@@ -180,6 +181,7 @@ def dividevec(p: Any, t: Any, valPercent: float = 0.0, testPercent: float = 0.0)
     >>> [len(each.indices) for each in nn.dividevec(*nn.iris_dataset(), 0.2, 0.1)]
     [105, 30, 15]
     """
+    p, t = matrix_of(p)[0], matrix_of(t, is_target=True)[0]
     inputs = read(p, "p")
     check_paired(inputs, read(t, "t"), ("p", "t"))
     validation = number(given(valPercent, 0), "valPercent", 0, 1)

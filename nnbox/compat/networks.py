@@ -12,7 +12,7 @@ from nnbox.base.errors import NNBoxError
 from nnbox.compat.classic import is_ranges_form, layered
 from nnbox.data.arrays import minmax
 from nnbox.data.cells import Cell
-from nnbox.model.structure import weights_of
+from nnbox.presets.dynamic import delay_each_layer
 
 
 def newfit(P: Any, T: Any, *arguments: Any, **named: Any) -> Network:
@@ -79,7 +79,10 @@ def _with_delays(
     connect: Callable[..., None],
     after_sizes: bool = False,
 ) -> Network:
-    """Either form of `newff`, with more arguments just before or after the sizes, which go to `connect`."""
+    """Either form of `newff`, with more arguments just before or after the sizes, which go to `connect`.
+
+    After P come T and then the delays, or with ranges the delays at once. `after_sizes` puts the sizes before them.
+    """
     for argument in arguments:
         refuse_set(argument, "An argument")
     by_name = {name: named.pop(name) for name in delays if name in named}
@@ -114,12 +117,7 @@ def newfftd(P: Any, *arguments: Any, **named: Any) -> Network:
 
 
 def _delay_layers(net: Network, D: Any = None) -> None:
-    weights = weights_of(net)
-    D = given(D, [0] * len(weights))
-    if not hasattr(D, "__len__") or len(D) != len(weights):
-        raise NNBoxError(f"D needs a list of delays for each of the {len(weights)} layers, such as [[0, 1], [0, 1]].")
-    for weight, delays in zip(weights, D, strict=True):
-        weight.delays = delays
+    delay_each_layer(net, given(D, [0] * net.numLayers), "D")
 
 
 def newdtdnn(P: Any, *arguments: Any, **named: Any) -> Network:

@@ -25,7 +25,7 @@ from nnbox.base.errors import NNBoxError, NNBoxIndexError, dims, warn
 from nnbox.data.cells import Cell, SameForm, cell2mat, con2seq, seq2con
 from nnbox.data.columns import flat, row_ranges
 from nnbox.data.signals import Signals, read
-from nnbox.data.tables import is_table
+from nnbox.data.tables import is_table, matrix_of
 
 _MOST_ONE_HOT_VALUES = 10**9
 
@@ -95,11 +95,13 @@ def minmax(x: ArrayLike) -> Array: ...
 def minmax(x: Any) -> Any:
     """Each row's smallest and largest value, ignoring NaN. A Cell gives a column cell with one matrix per row.
 
+    A table gives a row for each of its columns.
+
     >>> nn.minmax([[1, 4, 2], [0, -1, 5]])
     array([[ 1.,  4.],
            [-1.,  5.]])
     """
-    signals = read(x, "x")
+    signals = read(matrix_of(x)[0], "x")
     if not signals.steps * signals.samples:
         raise NNBoxError("minmax needs at least one sample.")
     return signals._replace(steps=1).like([row_ranges(flat(array))[:, None] for array in signals.arrays])
@@ -180,7 +182,10 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
         if series[words[0]].lower() != "pad" or len(series) > words[0] + 2:
             raise NNBoxError('After the series, catsamples takes only "pad", and then perhaps the value to pad with.')
         series, pad = series[: words[0]], (*series[words[0] + 1 :], True)[0]
-    pads = pad is not None and pad is not False
+    if isinstance(pad := given(pad, False), bool | np.bool_ | str):
+        pads, filling = switch(pad, "pad"), np.nan
+    else:
+        pads, filling = True, pad
     if not pads and len(series) > 1 and all(map(is_flat_array, series)) and len(set(map(len, series))) == 1:
         raise two_readings("Each series")
     shaped = next((read(each, "Each series") for each in series if not is_flat(each)), None)
@@ -196,7 +201,6 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
             'To catsamples the columns of a matrix are samples, so "pad" would join these end to end. '
             "Make each a series first, with nn.con2seq."
         )
-    filling = np.nan if isinstance(pad, bool | str | None) else pad
     ends = np.cumsum([part.samples for part in parts])
     joined = [np.full((len(array), steps, ends[-1]), filling, float) for array in parts[0].arrays]
     for part, end in zip(parts, ends, strict=True):
@@ -210,13 +214,13 @@ def getsamples(x: SameForm, ind: ArrayLike) -> SameForm: ...
 @overload
 def getsamples(x: ArrayLike, ind: ArrayLike) -> Array: ...
 def getsamples(x: Any, ind: Any) -> Any:
-    """Some of the samples, or some of the series, counted from 0.
+    """Some of the samples, or some of the series, counted from 0. A table's rows become the columns of a matrix.
 
     >>> nn.getsamples(nn.Cell([[[1, 2], [3, 4]]]), 1)
     1x2 cell array
       [2]  [4]
     """
-    signals, chosen = read(x, "x"), list(wholes(ind, "ind"))
+    signals, chosen = read(matrix_of(x)[0], "x"), list(wholes(ind, "ind"))
     if max(chosen, default=-1) >= signals.samples:
         raise NNBoxIndexError(f"x has no sample {max(chosen)}: it has {signals.samples}, and nnbox counts from 0.")
     return signals.like([array[:, :, chosen].astype(float) for array in signals.arrays])

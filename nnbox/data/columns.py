@@ -36,6 +36,11 @@ def varying_ranges(x: Array) -> Array:
     return np.column_stack([low, np.where(is_constant, low, high)])
 
 
+def varies(x: Array) -> bool:
+    """Whether any row changes by more than rounding."""
+    return bool((np.diff(varying_ranges(x)) > 0).any())
+
+
 def some_columns(data: Array, among: Array | None = None) -> Array:
     """Up to 500 columns from all over a matrix, which is enough to tell what is usual in it."""
     among = np.arange(data.shape[1]) if among is None else among

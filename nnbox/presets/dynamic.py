@@ -7,6 +7,7 @@ from nnbox.api.network import Network
 from nnbox.base.arguments import choice, given, refuse_set
 from nnbox.base.errors import NNBoxError
 from nnbox.model.compilation import check_wiring
+from nnbox.model.structure import weights_of
 from nnbox.presets.static import standard
 
 _PLOTS = ("plotregression", "plotresponse", "ploterrcorr", "plotinerrcorr")
@@ -37,13 +38,15 @@ def distdelaynet(delays: Any = None, hiddenSizes: Any = 10, trainFcn: Any = "tra
     """
     refuse_set(delays, "delays")
     net = _dynamic("Distributed Delay Neural Network", hiddenSizes, trainFcn)
-    weights = [net.inputWeights[0, 0], *net.layerWeights[:]]
-    delays = given(delays, [(1, 2)] * len(weights))
-    if not hasattr(delays, "__len__") or len(delays) != len(weights):
-        raise NNBoxError(f"delays needs one list for each of the {len(weights)} layers, such as [[1, 2], [1, 2]].")
-    for weight, each in zip(weights, delays, strict=True):
-        weight.delays = each
+    delay_each_layer(net, given(delays, [(1, 2)] * net.numLayers), "delays")
     return net
+
+
+def delay_each_layer(net: Network, delays: Any, name: str) -> None:
+    if not hasattr(delays, "__len__") or len(delays) != net.numLayers:
+        raise NNBoxError(f"{name} needs one list for each of the {net.numLayers} layers, such as [[1, 2], [1, 2]].")
+    for weight, each in zip(weights_of(net), delays, strict=True):
+        weight.delays = each
 
 
 def _fed_back(net: Network, feedbackDelays: Any, mode: Any) -> Network:

@@ -73,7 +73,7 @@ def _one_run(
     """A run and its warnings, which on a worker nobody would see. All runs have one seed, and so one division."""
     (data, deadline), net, warnings = shared, init(net, seed=start), list[str]()
     net.trainParam.showWindow = False
-    if not net.trainParam.max_fail:  # trainbr would then train on the validation set too
+    if net.trainParam.get("max_fail") == 0:  # trainbr would then train on the validation set too
         net.trainParam.max_fail = math.inf
     with warnings_sent_to(warnings.append):
         tr = net.train(*data, **options)

@@ -20,7 +20,7 @@ from nnbox.base.arguments import Array, Switch, omitted, switch, whole
 from nnbox.base.errors import NNBoxError, counted
 from nnbox.base.stream import stream_for
 from nnbox.data.cells import Cell
-from nnbox.data.columns import holds_classes, varying_ranges
+from nnbox.data.columns import holds_classes, varies
 from nnbox.data.tables import Split, split_table
 from nnbox.functions.processing import Pipeline, fixunknowns
 from nnbox.model.memory import set_memory
@@ -84,6 +84,11 @@ def fit(
     trains = [
         np.sort(np.flatnonzero(fold != k)[stream.randperm(np.sum(fold != k))[:_MOST_SAMPLES]]) for k in range(folds)
     ]
+    if not all(varies(filled[:, some]) and varies(t[:, some]) for some in trains):
+        raise NNBoxError(
+            "All the samples that differ from the rest are in one fold, so the other folds have nothing to learn.",
+            "Give more samples of the rare class or value, or spread them over several groups.",
+        )
     tried = _with_own(default_candidates(filled[:, trains[0]], t[:, trains[0]], is_classes), candidates)
     jobs = [
         (net, trains[k], np.flatnonzero(fold == k), 1 + stream.below(2**31, 1).item())
@@ -134,8 +139,11 @@ def _read(x: Any, t: Any, classes: Switch | None) -> tuple[Split, Array, bool]:
     for name, data in ("inputs", split.x), ("targets", split.t):
         if np.isinf(data).any():
             raise NNBoxError(f"The {name} hold Inf. Use NaN for unknown values.")
-        if not (np.diff(varying_ranges(data[:, known])) > 0).any():
+        if not varies(data[:, known]):
             raise NNBoxError(f"The {name} are the same in all samples, so there is nothing to learn. Check the data.")
+    if len(empty := np.flatnonzero(np.isnan(split.t).all(axis=1))):
+        name = repr(split.targets.row_names[empty[0]]) if split.targets else f"in row {empty[0]}"
+        raise NNBoxError(f"The target {name} has no known value. Leave it out.")
     is_binary = holds_classes([split.t[:, None]])
     if wish and not is_binary:
         raise NNBoxError(

@@ -11,7 +11,7 @@ from nnbox.api.series import preparets
 from nnbox.base.arguments import Array, omitted
 from nnbox.base.errors import NNBoxError, counted
 from nnbox.data.cells import Cell
-from nnbox.data.columns import interpolated, varying_ranges
+from nnbox.data.columns import interpolated, varies
 from nnbox.data.series import in_step
 from nnbox.data.signals import TIME_IN_ROWS, read
 from nnbox.data.tables import Columns, Table, describe, is_table, paired
@@ -112,7 +112,7 @@ def _check(drives: list[Array], outputs: list[Array]) -> None:
     if (known := int(np.sum(~np.isnan(t).any(axis=0)))) < _FEWEST_STEPS:
         cause = f"fitSeries has only {counted(known, 'complete step')}, and needs at least {_FEWEST_STEPS}."
         raise NNBoxError(cause, TIME_IN_ROWS if len(t) > t.shape[1] else "Give a longer series.")
-    if not (np.diff(varying_ranges(t)) > 0).any():
+    if not varies(t):
         raise NNBoxError("The series is the same at all steps, so there is nothing to learn. Check the data.")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
+import numpy as np
 from numpy.typing import ArrayLike
 
 from nnbox.api.network import Network
@@ -84,7 +85,8 @@ def wire(
 
 def _names(value: str | Sequence[str] | None, argument: str) -> list[str]:
     refuse_set(value, argument)
-    names = [text(name, f"Each of {argument}") for name in ([value] if isinstance(value, str) else given(value, ()))]
+    listed = [value] if np.isscalar(value) else given(value, ())
+    names = [text(name, f"Each of {argument}") for name in listed]
     if len(set(names)) < len(names):
         raise NNBoxError(f"{argument} has a name twice: {names}. List each once.")
     return names

@@ -260,3 +260,12 @@ def test_processing_functions_take_a_tables_rows_as_samples():
     components, settings = nn.processpca(frame)
     assert list(components) == ["Var1", "Var2"]
     pd.testing.assert_frame_equal(nn.processpca("reverse", components, settings), frame)
+
+
+def test_the_small_helpers_take_a_tables_rows_as_samples():
+    frame = pd.DataFrame({"kg": [1.0, 2, 5], "cm": [30.0, 10, 20]})
+    assert nn.minmax(frame).tolist() == [[1, 5], [10, 30]]
+    assert nn.getsamples(frame, 2).tolist() == nn.divideind(frame, [0, 1], [2], []).valV.tolist() == [[5], [20]]
+    assert nn.dividevec(frame[["kg"]], frame.cm).trainV.T.shape == (1, 3)
+    autoenc = nn.trainAutoencoder(frame, 2, MaxEpochs=1, ShowProgressWindow=False)
+    pd.testing.assert_frame_equal(nn.predict(autoenc, frame), autoenc(frame))

@@ -150,6 +150,7 @@ def test_series_of_unequal_length_train_together():
         net, tr = nn.train(net, Xs, Ts)
     assert tr.best_perf == pytest.approx(sum(nn.sse(t, net(x)) for x, t in series) / 19)
     assert_array_equal(mat(nn.getsamples(Xs, 0)), mat(series[0][0]))
+    assert_array_equal(mat(nn.catsamples(series[0][0], series[1][0], pad=np.True_)), mat(Xs))
     with pytest.raises(nn.NNBoxError, match='"pad"'):
         nn.catsamples(series[0][0], series[1][0])
     with pytest.raises(nn.NNBoxError, match="con2seq"):

@@ -49,6 +49,7 @@ def test_intervals_cover_and_widen_away_from_the_data(fitted):
     new = mixes(2000, 1)
     lower, upper = nn.interval(fitted.net, new)
     assert 0.85 < new.strength.between(lower.strength, upper.strength).mean() < 0.96
+    assert nn.interval(fitted.net, new[:0]).upper.empty
     far = nn.interval(fitted.net, new.assign(age=400))
     assert (far.upper - far.lower).strength.median() > 2 * (upper - lower).strength.median()
 
@@ -167,6 +168,8 @@ def test_held_out_errors_give_the_textbook_conformal_interval():
         (np.eye(30)[:, :3], np.eye(30)[:, :3], r"x\.T"),
         (np.arange(30), None, "needs targets"),
         (np.arange(30), np.ones(30) * 2, "nothing to learn"),
+        (np.arange(30), np.arange(30) == 0, "are in one fold"),
+        (np.arange(30), np.vstack([np.arange(30), [np.nan] * 30]), "row 1 has no known value"),
         (np.r_[np.inf, 1:30], np.arange(30), "Inf"),
     ],
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
+from scipy import stats
 from scipy.signal import lfilter
 
 import nnbox as nn
@@ -173,6 +174,16 @@ def test_any_network_gets_a_band_from_held_out_steps():
     t = lfilter([1], [1, -0.5], x + noise)
     y, _, upper = nn.forecast(halving(), t, x=x, xFuture=np.zeros(4), level=0.9, heldOut=1400)
     np.testing.assert_allclose((upper - y)[0], 1.645 * np.sqrt(np.cumsum(0.25 ** np.arange(4))), rtol=0.25)
+
+
+def test_a_band_with_a_hidden_loop_and_a_gap_comes_from_the_errors_of_single_forecasts():
+    net = nn.wire("h = tansig(W @ x + U @ h(t-1)); y = V @ h + 0.5 * y(t-1)", sizes={"x": 1, "h": 2, "y": 1})
+    x, t = nn.randn(1, 21), nn.randn(1, 20)
+    t[0, 15] = np.nan
+    errors = [t[0, k] - nn.forecast(net, t[:, :k], 1, x[:, :k], x[:, k:]).item() for k in range(10, 20)]
+    y, _, upper = nn.forecast(net, t, 1, x[:, :20], x[:, 20:], level=0.5, heldOut=10)
+    doubt = stats.t.ppf(0.75, 10) / stats.norm.ppf(0.75)
+    assert (upper - y).item() == pytest.approx(np.nanmedian(np.abs(errors)) * doubt)
 
 
 def test_future_inputs_must_continue_the_dates():

@@ -365,6 +365,8 @@ def test_each_size_that_trainbest_tries_gets_values_for_its_frozen_weights():
     assert best.net.IW[0].shape == (12, 1) and best.net.IW[0].all()
     with pytest.raises(nn.NNBoxError, match="no size to try"):
         nn.trainBest(net, *nn.simplefit_dataset(), hiddenSizes=range(10, 5))
+    with pytest.raises(nn.NNBoxError, match="validation set"):  # its trainer has no max_fail
+        nn.trainBest(nn.competlayer(2), nn.iris_dataset().x)
 
 
 def test_train_best_takes_hidden_layers_whose_sizes_follow_from_the_data():

@@ -116,6 +116,10 @@ def test_inputs_and_outputs_come_in_the_order_given():
     assert [each.item() for each in net([[[3]], [[5]]])] == [40, 10]
 
 
+def test_any_left_side_may_name_the_time():
+    assert nn.wire("h(t) = x; y(t) = h(t-1)").layerWeights["y", "h"].delays == [1]
+
+
 def test_a_grey_box_model_finds_its_constant():
     u = nn.rand(1, 80)
     level = np.zeros(81)
