@@ -12,8 +12,8 @@ from nnbox.diagram.shapes import Node, Point
 
 LEFT, RIGHT = 0, 1
 PITCH = 8.0  # between wires that run side by side
-_LEAD_IN, _LEAD_OUT = 11.0, 11.0
-_TOO_CLOSE = 4.0
+_LEAD = 11.0  # between a column and the nearest track
+_TOO_CLOSE = 4.0  # level wires nearer than this would be taken for one
 
 
 class End(NamedTuple):
@@ -57,7 +57,7 @@ class Channel:
     @property
     def width(self) -> float:
         numbers = [track.number for pair in self._tracks.values() for track in pair]
-        return _LEAD_IN + max(numbers) * PITCH + _LEAD_OUT if numbers else 0
+        return max(numbers) * PITCH + 2 * _LEAD if numbers else 0
 
     def assign_tracks(self) -> None:
         for signal, ends in self.ends.items():
@@ -101,7 +101,7 @@ class Channel:
         if signal not in self._tracks:
             return []
         tracks = self._tracks[signal]
-        x0, x1 = (self.left + _LEAD_IN + tracks[end.side].number * PITCH for end in (start, stop))
+        x0, x1 = (self.left + _LEAD + tracks[end.side].number * PITCH for end in (start, stop))
         if x0 == x1:
             return [(x0, start.y), (x1, stop.y)] if abs(start.y - stop.y) > 1e-6 else []
         (bridge,) = tracks[LEFT].joins[RIGHT]

@@ -13,6 +13,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from nnbox.base.errors import NNBoxError
 from nnbox.diagram import connectors, parts, symbols, values
 from nnbox.diagram.channels import PITCH as WIRE_PITCH
 from nnbox.diagram.groups import PITCH, Form, Group, copy_group, heading_of, node_group, slots, value_count
@@ -22,13 +23,14 @@ from nnbox.diagram.ranking import columns_of
 from nnbox.diagram.routing import Gaps, Lanes, find_lanes, route
 from nnbox.diagram.rows import LONGEST_WIRE, Page, Row, arrange, layer_columns, open_loops
 from nnbox.diagram.shapes import Card, Drawing, Line, Link, Node, Point, Rect
-from nnbox.diagram.weight_values import MOST_VALUES, refuse_too_many, write_values
+from nnbox.diagram.weight_values import write_values
 from nnbox.plots.naming import factor_of
 
 _MOST_SHOWN, _MOST_SHOWN_IN_A_CROWD, _MOST_ON_PAPER = 11, 7, 21  # circles in a group, counting an ellipsis as one
 _LAYER_GAP, _COPY_GAP, _OUTPUT_GAP = 104.0, 80.0, 20.0
 _NARROW_GAP = 38.0
-_FOOT = 9.0
+_FOOT = 9.0  # how far a wire drops under a group before it turns
+_MOST_VALUES = 64  # that are written on their lines
 
 Starts = dict[Link, Node]  # the group at which the lines of each connection start: its source, or a copy of that
 
@@ -44,8 +46,13 @@ def neuron_diagram(graph: nx.MultiDiGraph, page: Page, is_paper: bool = False, h
         most = _MOST_ON_PAPER
     if has_values:
         sizes = [np.size(values) for *_, values in graph.edges(data="values", default=[])]
-        refuse_too_many(sum(sizes) + sum(part["size"] for part in graph.nodes.values() if part.get("bias")))
-        most = MOST_VALUES + 1
+        count = sum(sizes) + sum(part["size"] for part in graph.nodes.values() if part.get("bias"))
+        if count > _MOST_VALUES:
+            raise NNBoxError(
+                f"weightValues writes up to {_MOST_VALUES} weights and biases, and this network has {count:,}.",
+                "nn.plotwb(net) shows them all, and nn.equations(net) prints them.",
+            )
+        most = _MOST_VALUES + 1
 
     def draw_row(row: Row) -> Drawing:
         form = Form(is_paper, has_values, most)
@@ -200,7 +207,7 @@ def _placed(groups: dict[Node, Group], starts: Starts) -> dict[Node, Card]:
 
 def _distance(groups: dict[Node, Group], start: Node, source: Node, target: Node) -> float:
     """How many columns the target lies after the source. It is infinite if the copy `start` is fed by a connector."""
-    is_wired = start == source or start[-1]
+    is_wired = start == source or start[-1]  # a copy's key ends with whether a wire feeds it
     return groups[target].column - groups[source].column if is_wired else math.inf
 
 

@@ -17,7 +17,21 @@ from matplotlib.text import Text
 from nnbox.diagram.labels import FONTS
 from nnbox.diagram.shapes import Box, Drawing, Line, Point, Rect
 from nnbox.plots.lettering import QuickText
-from nnbox.plots.style import BLUE, FAINT, GREEN, GREY, INK, ORANGE, PAPER, RED, RULE, text_colour, tint
+from nnbox.plots.style import (
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    INK,
+    NEGATIVE,
+    ORANGE,
+    PAPER,
+    POSITIVE,
+    RED,
+    RULE,
+    text_colour,
+    tint,
+)
 
 MARGIN = 4.0
 _HANDLE = 0.448  # with which a cubic curve is all but a quarter circle
@@ -197,7 +211,7 @@ def _greyed(colour: str) -> str:
 def _weight_lines(lines: list[Line], look: Look) -> LineCollection:
     """The stronger a weight, the wider and darker its line, and the nearer to the front."""
     lines = sorted(lines, key=lambda line: abs(line.strength))
-    colours = [tint(BLUE if line.strength > 0 else RED, 0.25 + 0.75 * abs(line.strength)) for line in lines]
+    colours = [tint(POSITIVE if line.strength > 0 else NEGATIVE, 0.25 + 0.75 * abs(line.strength)) for line in lines]
     return LineCollection(
         [line.points for line in lines],
         colors=[_greyed(colour) if line.is_greyed else colour for line, colour in zip(lines, colours, strict=True)],

@@ -1,4 +1,4 @@
-"""The parts of a joined network: a frame around the layers of each, and only a few of many parallel ones."""
+"""Finishing a card, and the parts of a joined network: a frame around each, and only a few of many parallel ones."""
 
 from collections import defaultdict
 from typing import Any

@@ -29,7 +29,7 @@ from nnbox.model.structure import inputs_of, outputs_of, weights_of
 from nnbox.model.tables import names_of
 from nnbox.plots import naming
 from nnbox.plots.canvas import Canvas, Size, blank
-from nnbox.plots.common import first_number, kept_rows
+from nnbox.plots.common import first_number
 
 MOST_NODES, MOST_CONNECTIONS = 300, 1000
 _STYLES = ("blocks", "compact", "neurons", "paper")
@@ -183,7 +183,7 @@ def diagram_of(
         naming.name_elements(graph, kind, names_of(ports) if omitted(names) and all(p.size for p in ports) else names)
         for port in ports:
             if "elementNames" in (part := graph.nodes[kind, port.index]) or sample:
-                part["keptRows"] = kept_rows(port)
+                part["keptRows"] = naming.kept_rows(port)
             if style == "paper":
                 part.update(processFcns=[], size=part["size"] if sample else part["processedSize"])
             elif port.pipeline.settings:

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from nnbox.base.errors import NNBoxError
 from nnbox.diagram.labels import number_text, stacked
 from nnbox.diagram.shapes import Box, Drawing, Line
 
-MOST_VALUES = 64
 _SHARES = np.linspace(0.1, 0.9, 41)  # of a line's length, at which its value may stand
 
 
@@ -28,11 +26,3 @@ def write_values(drawing: Drawing, lines: list[Line]) -> None:
         taken.append(labels[best].rect)
         drawing.labels.append(labels[best])
         drawing.boxes.append(Box(labels[best].rect, "backing"))
-
-
-def refuse_too_many(count: int) -> None:
-    if count > MOST_VALUES:
-        raise NNBoxError(
-            f"weightValues writes up to {MOST_VALUES} weights and biases, and this network has {count:,}.",
-            "nn.plotwb(net) shows them all, and nn.equations(net) prints them.",
-        )

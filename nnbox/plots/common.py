@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from nnbox.base.arguments import Array, omitted, refuse_set, whole, wholes
 from nnbox.base.errors import NNBoxError, NNBoxIndexError, counted
-from nnbox.functions.processing import PROCESSING
 from nnbox.model.properties import network_of
 from nnbox.plots.style import GREY, text_style
 
@@ -40,19 +39,6 @@ def weight_name(part: Any, origin: int) -> str:
     if part.name:
         return shortened(" ".join(part.name.split()), 24)
     return re.sub(r"\d+", lambda index: str(int(index[0]) + first), part.values_name.removeprefix("net."))
-
-
-def kept_rows(port: Any) -> list[int] | None:
-    """Which element of an input or output each processed value is, or None if the processing mixes or adds rows."""
-    rows = list(range(port.size))
-    for settings in port.pipeline.settings:
-        if settings.no_change:
-            continue
-        if (kept := settings.get("keep", settings.get("keep_ind"))) is not None:
-            rows = [rows[k] for k in np.ravel(kept)]
-        elif PROCESSING[settings.name].mixes_rows:
-            return None
-    return rows if len(rows) == port.processedSize else None
 
 
 def class_names(classes: Any, count: int, origin: int = 0) -> list[str]:

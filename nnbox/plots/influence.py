@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from nnbox.analysis.influence import Profile, profiles
@@ -19,7 +20,18 @@ from nnbox.model.structure import inputs_of, outputs_of
 from nnbox.model.tables import columns_of, names_of, side_for
 from nnbox.plots.canvas import Canvas
 from nnbox.plots.common import drawable, indices, row_names, shortened
-from nnbox.plots.style import BAND_OPACITY, BLUE, PALETTE, RULE, legend, name_ticks, round_ticks, style_axes, tint
+from nnbox.plots.style import (
+    BAND_OPACITY,
+    BLUE,
+    PALETTE,
+    RULE,
+    legend,
+    name_ticks,
+    round_ticks,
+    show_tick_labels,
+    style_axes,
+    tint,
+)
 
 _MOST_BARS, _MOST_PANELS = 100, 36
 _MOST_LEVELS = 10  # that a panel names
@@ -123,7 +135,7 @@ def plotprofile(
             style_axes(panel, "", x_names[row], "" if k % across else y_label)
             if levels:
                 _name_levels(panel, levels)
-            panel.tick_params(labelleft=not k % across)
+            show_tick_labels(panel, y=not k % across)
         if len(lines) > 1:
             entries = [(curve, y_names[line]) for curve, line in zip(curves, lines, strict=True)]
             legend(panels[across - 1], entries, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
@@ -143,7 +155,8 @@ def _draw_profile(ax: Axes, profile: Profile, outputs: list[int], is_text: bool)
     ax.xaxis.set_major_locator(round_ticks(4))
     if len(outputs) == 1:
         colour = tint(BLUE, 0.22) if profile.band is None else tint(RULE, 0.4)  # blue would hide the band
-        ax.plot(values, drawable(profile.examples[outputs[0]]).T, color=colour, linewidth=0.6, zorder=0.9)
+        examples: Any = np.dstack(np.broadcast_arrays(values, drawable(profile.examples[outputs[0]])))
+        ax.add_collection(LineCollection(examples, colors=colour, linewidths=0.6, zorder=0.9))
     curves = []
     for output, colour in zip(outputs, PALETTE, strict=False):
         y = drawable(profile.typical[output])

@@ -45,7 +45,7 @@ _NEURON = tint(BLUE, 0.45)
 # MATLAB's yellow, red and black. It darkens all the way, so it reads in grey too.
 _HEAT_COLOURS = ["#fff3b0", "#f5b73b", RED, "#7d1d1d", "#1a1014"]
 _HEAT = LinearSegmentedColormap.from_list("heat", _HEAT_COLOURS).with_extremes(bad=RULE)
-_ARC_POINTS = 60
+_ARC_POINTS = 60  # along each slice of a pie
 _PLANES_SHOWN, _MOST_PLANES, _MOST_CLASSES, _MOST_COUNTS = 36, 100, 30, 1600
 
 

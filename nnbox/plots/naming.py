@@ -10,6 +10,7 @@ import numpy as np
 
 from nnbox.base.arguments import omitted, refuse_set
 from nnbox.base.errors import NNBoxError, counted
+from nnbox.functions.processing import PROCESSING
 from nnbox.plots.common import shortened
 
 _PREFIXES = {"input": "In", "layer": "L", "output": "Out"}
@@ -45,12 +46,16 @@ def name_nodes(graph: nx.MultiDiGraph, origin: int) -> None:
 
 def _tell_labels_apart(graph: nx.MultiDiGraph) -> None:
     """To a label that several nodes have, add the part's name if it is short, and then if need be the number."""
-    for longer in "{part}: {label}", "{label} ({code})":
-        uses = Counter(label for _, label in graph.nodes(data="label"))
-        for node in graph.nodes.values():
-            part = " ".join(node.get("partName", "").split())
-            if uses[node["label"]] > 1 and (0 < len(part) <= _LONGEST_CONNECTOR or "code" in longer):
-                node["label"] = longer.format(part=part, **node)
+    for node in _with_shared_labels(graph):
+        if 0 < len(part := " ".join(node.get("partName", "").split())) <= _LONGEST_CONNECTOR:
+            node["label"] = f"{part}: {node['label']}"
+    for node in _with_shared_labels(graph):
+        node["label"] += f" ({node['code']})"
+
+
+def _with_shared_labels(graph: nx.MultiDiGraph) -> list[dict[str, Any]]:
+    uses = Counter(node["label"] for node in graph.nodes.values())
+    return [node for node in graph.nodes.values() if uses[node["label"]] > 1]
 
 
 def name_weights(graph: nx.MultiDiGraph, shows_code: bool) -> None:
@@ -155,6 +160,19 @@ def name_elements(graph: nx.MultiDiGraph, kind: str, names: Any) -> None:
     texts = (shortened(" ".join(str(name).split()), _LONGEST_ELEMENT_NAME) for name in given)
     for port in ports:
         port["elementNames"] = list(islice(texts, port["size"]))
+
+
+def kept_rows(port: Any) -> list[int] | None:
+    """Which element of an input or output each processed value is, or None if the processing mixes or adds rows."""
+    rows = list(range(port.size))
+    for settings in port.pipeline.settings:
+        if settings.no_change:
+            continue
+        if (kept := settings.get("keep", settings.get("keep_ind"))) is not None:
+            rows = [rows[k] for k in np.ravel(kept)]
+        elif PROCESSING[settings.name].mixes_rows:
+            return None
+    return rows if len(rows) == port.processedSize else None
 
 
 def parts_of(graph: nx.MultiDiGraph, kind: str) -> list[dict[str, Any]]:

@@ -30,6 +30,7 @@ from nnbox.plots.style import (
     SMALL,
     round_ticks,
     set_title,
+    show_tick_labels,
     style_axes,
     text_colour,
     text_style,
@@ -112,7 +113,7 @@ def plotneurons(
                         _add_scale(cell, mesh, takes_room=k == across - 1 or not is_shared)
                 for axis in cell.xaxis, cell.yaxis:
                     axis.set_major_locator(round_ticks(3))
-                cell.tick_params(labelbottom=is_lowest, labelleft=not k or (not is_shared and len(points) == 1))
+                show_tick_labels(cell, x=is_lowest, y=not k or (not is_shared and len(points) == 1))
             for cell in own[len(panels) :]:
                 cell.remove()
     return canvas.figure

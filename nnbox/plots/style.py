@@ -114,6 +114,13 @@ def name_ticks(axis: Axis, names: Sequence[str], places: Any = None, size: float
     axis.set_ticks(places, names, **text_style("".join(names), size, text_colour(axis.axes)), **look)
 
 
+def show_tick_labels(ax: Axes, x: bool = True, y: bool = True) -> None:
+    """Choose which tick labels a panel of a grid shows. An axis without them need not be measured for the layout."""
+    ax.tick_params(labelbottom=x, labelleft=y)
+    ax.xaxis.set_in_layout(x)
+    ax.yaxis.set_in_layout(y)
+
+
 def add_polygons(ax: Axes, corners: Any, label: str, linewidths: float = 0.6, **look: Any) -> PolyCollection:
     """Draw polygons, which leave the limits of the axes as they are."""
     polygons = PolyCollection(corners, label=label, linewidths=linewidths, **look)
