@@ -90,9 +90,11 @@ def _performance(name: str) -> Callable[..., float]:
         >>> nn.{name}([[1, 0]], [[0.8, 0.4]]) > nn.{name}([[1, 0]], [[0.9, 0.1]])
         True
         """
-        has_net = bool(arguments) and (callable(arguments[0]) or (len(arguments) > 2 and omitted(arguments[0])))
-        net = network_of(arguments[0]) if has_net and not omitted(arguments[0]) else None
-        data, parameters = arguments[1:] if has_net else arguments, Params(PERFORMANCE, name)
+        net, data, parameters = None, arguments, Params(PERFORMANCE, name)
+        if arguments and callable(arguments[0]):
+            net, data = network_of(arguments[0]), arguments[1:]
+        elif len(arguments) > 2 and omitted(arguments[0]):  # MATLAB's [] in place of the network
+            data = arguments[1:]
         parameters.update({key: net.performParam[key] for key in parameters if net and key in net.performParam} | named)
         if len(data) == 1 and name != "crossentropy":
             errors = read(e := matrix_of(data[0], is_target=True)[0], "e")

@@ -92,7 +92,7 @@ def forecast(
     _close(net)
     ports = inputs_of(net)
     if ports and omitted(x) and is_table(t) and (isinstance(t, Table) or (t.ndim == 2 and columns_of(ports))):
-        x = t
+        x = t  # one table holds the inputs too
     _check_arguments(net, t, x, xFuture)
     x, _, t = in_order_of_time(net, x, None, t)
     xFuture = in_order_of_time(net, xFuture, {}, {})[0]
@@ -196,12 +196,8 @@ def _in_form(net: Network, y: Array, past: Any, t: Any, xFuture: Any) -> Steps:
     if not (is_dated := isinstance(past.index, pd.DatetimeIndex | pd.PeriodIndex)) and not columns:
         return y
     index = continued(past.index, y.shape[1])
-    if (
-        is_dated
-        and is_table(xFuture)
-        and xFuture.index.dtype == index.dtype
-        and not xFuture.index[:1].equals(index[:1])
-    ):
+    has_future_dates = is_dated and is_table(xFuture) and xFuture.index.dtype == index.dtype
+    if has_future_dates and not xFuture.index[:1].equals(index[:1]):
         raise NNBoxError(
             f"xFuture begins at {xFuture.index[0]}, but the step after the history is {index[0]}.",
             "Give the inputs from that step on.",

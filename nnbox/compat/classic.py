@@ -26,6 +26,7 @@ def _names(TF: Any) -> list[Any]:
 
 
 def is_ranges_form(P: Any, second: Any, third: Any) -> bool:
+    """Whether the arguments start as (PR, sizes, TF) do, and not as (P, T, S)."""
     refuse_set(third, "The list of transfer functions")
     if not omitted(third):
         return any(isinstance(name, str) or callable(name) for name in _names(third))
@@ -51,9 +52,11 @@ def layered(
         raise NNBoxError(f"This form takes the arguments ({first}, {', '.join(order)}), each at most once.")
     options = dict.fromkeys(order) | dict(zip(order, rest, strict=False)) | named
 
-    sizes = (
-        wholes(second, "The layer sizes", low=1) if from_ranges else (*wholes(given(options["S"], ()), "S", low=1), 0)
-    )
+    if from_ranges:
+        if not (sizes := wholes(second, "The layer sizes", low=1)):
+            raise NNBoxError("After the input ranges, list the size of each layer, as in [5, 1].")
+    else:
+        sizes = (*wholes(given(options["S"], ()), "S", low=1), 0)  # the targets give the last
     net, names = chain(sizes, cascade), _names(options["TF"])
     if len(names) > len(sizes):
         raise NNBoxError(f"There are {len(names)} transfer functions for {len(sizes)} layers. Give one for each.")

@@ -87,12 +87,14 @@ class Notation(Printer):
             self._section(section, notes.get(section.result))
         if self.has_one_line_layers:
             self._one_line_layers()
-        for section in self.program.outputs if self.has_one_line_layers else self.program.layers + self.program.outputs:
+        else:
+            for section in self.program.layers:
+                self._section(section, None)
+        for section in self.program.outputs:
             self._section(section, notes.get(section.result))
         for part in self.example.parts if self.example else ():
-            self.heading(
-                part.title if part.layer is None else f"{part.title} of layer {part.layer + self.origin}", None, []
-            )
+            of_layer = "" if part.layer is None else f" of layer {part.layer + self.origin}"
+            self.heading(part.title + of_layer, None, [])
             for step in part.steps:
                 self._step(step)
         if values and self.shown_constants:
@@ -323,11 +325,8 @@ class PlainText(Notation):
     def equation(self, left: str, right: Sequence[str]) -> None:
         lines = [line for text in right for line in text.split("\n")]
         if self.example:
-            lines = [
-                part
-                for line in lines
-                for part in textwrap.wrap(line, 100, subsequent_indent=" ", break_on_hyphens=False)
-            ]
+            wrapper = textwrap.TextWrapper(100, subsequent_indent=" ", break_on_hyphens=False)
+            lines = [part for line in lines for part in wrapper.wrap(line)]
         self.lines += [f"  {left} = {lines[0]}", *(" " * (len(left) + 5) + line for line in lines[1:])]
 
     def continued(self, left: str, right: str) -> None:

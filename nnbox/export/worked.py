@@ -174,10 +174,10 @@ class WorkedExample:
             formula = layer.pullback(Traced(n), Traced(a), 1).node  # type: ignore[arg-type, attr-defined]
         except Exception:  # users' code can fail on the stand-in in any way, and a constant slope has no node
             return self._derivative(a, n)
-        has_names = all(node.is_number for node in in_order(formula) if node.is_constant)
-        return (
-            _node(np.diag, formula) if has_names and self._gives(formula, slopes[:, None]) else self._derivative(a, n)
-        )
+        has_no_arrays = all(node.is_number for node in in_order(formula) if node.is_constant)  # which have no names
+        if has_no_arrays and self._gives(formula, slopes[:, None]):
+            return _node(np.diag, formula)
+        return self._derivative(a, n)
 
     def _terms(self, layer: LayerPlan) -> list[Node]:
         """The formulas of a layer's weighted inputs, then its bias."""

@@ -22,6 +22,7 @@ CLOSED_NAME = " - Closed Loop"  # how closeloop marks a network's name
 
 
 def set_mode(net: "NetworkProperties", output: Output, mode: str) -> None:
+    """Set an output's feedbackMode. Going from "none" to "closed" only marks it, as it has no input to replace."""
     if mode == output.feedbackMode:
         return
     with net._editing():

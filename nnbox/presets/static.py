@@ -41,10 +41,8 @@ def set_rule(net: Network, learnFcn: Any) -> None:
 
 def standard(name: str, hiddenSizes: Any, trainFcn: Any, plots: tuple[str, ...], cascade: bool = False) -> Network:
     # An empty list is not "omitted" here: as in MATLAB, it means no hidden layer.
-    hidden = wholes(
-        10 if isinstance(hiddenSizes, dict | None) else hiddenSizes, "hiddenSizes", low=1, most=MOST_LAYERS - 1
-    )
-    net = chain((*hidden, 0), cascade)
+    sizes = 10 if isinstance(hiddenSizes, dict | None) else hiddenSizes
+    net = chain((*wholes(sizes, "hiddenSizes", low=1, most=MOST_LAYERS - 1), 0), cascade)
     net.name, net.trainFcn, net.divideFcn = name, given(trainFcn, "trainlm"), "dividerand"
     net.input.processFcns = net.output.processFcns = DEFAULT_PROCESSING
     net.plotFcns = BASIC_PLOTS + plots

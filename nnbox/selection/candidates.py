@@ -47,7 +47,8 @@ def default_candidates(x: Array, t: Array, is_classes: bool) -> dict[str, Networ
 
 def _set_training(net: Network, sizes: Array, t: Array, decay: float, is_classes: bool) -> None:
     """A penalty on the weights does the work of a validation set, so all of a fold's samples train."""
-    weights, net.divideFcn = int((sizes[:-1] + 1) @ sizes[1:]), "dividetrain"
+    net.divideFcn = "dividetrain"
+    weights = int((sizes[:-1] + 1) @ sizes[1:])
     if not is_classes:
         net.output.processFcns, net.performParam.normalization = ["removeconstantrows", "mapstd"], "standard"
         half_ranges = (np.nanmax(t, axis=1) - np.nanmin(t, axis=1)) / 2  # the unit of the normalised errors
@@ -57,6 +58,5 @@ def _set_training(net: Network, sizes: Array, t: Array, decay: float, is_classes
             return
     # The summed loss plus decay times the summed squares of the weights.
     net.performParam.regularization = decay * weights / (t.size + decay * weights)
-    net.trainParam.epochs = int(
-        np.clip(_SCG_BUDGET / (weights * t.shape[1]), _FEWEST_EPOCHS, 100 if is_classes else 300)
-    )
+    affordable = _SCG_BUDGET / (weights * t.shape[1])
+    net.trainParam.epochs = int(np.clip(affordable, _FEWEST_EPOCHS, 100 if is_classes else 300))

@@ -183,6 +183,7 @@ def _errors(records: Records, nets: Sequence[Network], folds: Sequence[Fold], ah
 def _choose(trials: list[Trial], ahead: int, near: float) -> list[Trial]:
     """The members, whose errors are within a factor `near` of the best. The naive guess stays unless clearly beaten."""
     ranked, naive = sorted(trials, key=lambda trial: trial.rmse), trials[0]
+    # The fewer forecasts there are that do not overlap, the more the best must win by.
     independent = max(np.count_nonzero(~np.isnan(naive.errors[0, 0])) / ahead, 1)
     if naive.rmse <= ranked[0].rmse * (1 + min(0.3, 0.5 / np.sqrt(independent))):
         return [naive]

@@ -65,9 +65,7 @@ def read_series(t: Any, x: Any) -> Series:
     if targets and any(targets.levels):
         raise NNBoxError(f"The series {targets.names} holds text, and fitSeries forecasts values. Pass only numbers.")
     outputs = [_matrix(each, targets, "t") for _, each in pairs]
-    drives = [
-        _matrix(each, inputs, "x") if not omitted(x) else y[:0] for (each, _), y in zip(pairs, outputs, strict=True)
-    ]
+    drives = [y[:0] for y in outputs] if omitted(x) else [_matrix(each, inputs, "x") for each, _ in pairs]
     _check(drives, outputs)
     x, y = (np.hstack([interpolated(each, holds_ends=True) for each in side]) for side in (drives, outputs))
     age = np.concatenate([np.arange(each.shape[1]) for each in outputs])

@@ -9,7 +9,7 @@ from nnbox.api.network import Network
 from nnbox.api.verbs import NotANetwork
 from nnbox.base.arguments import Array
 
-_MOST_ROWS = 14
+_MOST_ROWS = 14  # of the scores, in print. All the candidates are shown.
 
 
 class Report(NamedTuple):
@@ -25,11 +25,10 @@ class Report(NamedTuple):
         return {title: self.candidates, "Held-out scores of the committee": self.scores}
 
     def __repr__(self) -> str:
-        texts = {
-            title: table.to_string(float_format="{:.4g}".format, max_rows=None if k == 0 else _MOST_ROWS)
-            for k, (title, table) in enumerate(self._sections().items())
-        }
-        return "\n\n".join(f"{title}\n{text}" for title, text in texts.items())
+        return "\n\n".join(
+            f"{title}\n{table.to_string(float_format='{:.4g}'.format, max_rows=rows)}"
+            for (title, table), rows in zip(self._sections().items(), (None, _MOST_ROWS), strict=True)
+        )
 
     def _repr_html_(self) -> str:
         sections = self._sections().items()
