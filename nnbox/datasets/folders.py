@@ -32,25 +32,24 @@ class ImageSet(NamedTuple):
 def readImages(folder: PathLike, *, size: ArrayLike | None = None, classes: Any = None) -> ImageSet:
     """Read a folder that holds one subfolder of images per class.
 
-        Classes and files come in natural order, 2 before 10. Colour becomes grey, and files that are hidden or
-        are no images are passed over.
+    Classes and files come in natural order, 2 before 10. Colour becomes grey, and files that are hidden or
+    are no images are passed over.
 
-        Args:
-            folder: The folder above the class folders.
-            size: (rows, columns) to resize every image to. Without it, all must have one size.
-            classes: The classes in the order to number them. Pass those of the training set when you read a test
-                set, which may lack some.
+    Args:
+        folder: The folder above the class folders.
+        size: (rows, columns) to resize every image to. Without it, all must have one size.
+        classes: The classes in the order to number them. Pass those of the training set when you read a test
+            set, which may lack some.
 
-        Examples:
-            >>> from collections.abc import Iterable
-    from pathlib import Path
-            >>> from PIL import Image
-            >>> for name in ("black", "white"):
-            ...     Path("shades", name).mkdir(parents=True)
-            ...     Image.new("RGB", (6, 4), name).save(f"shades/{name}/1.png")
-            >>> images, labels, classes, files = nn.readImages("shades")
-            >>> images.shape, labels, classes
-            ((4, 6, 2), array([0, 1]), ['black', 'white'])
+    Examples:
+        >>> from pathlib import Path
+        >>> from PIL import Image
+        >>> for name in ("black", "white"):
+        ...     Path("shades", name).mkdir(parents=True)
+        ...     Image.new("RGB", (6, 4), name).save(f"shades/{name}/1.png")
+        >>> images, labels, classes, files = nn.readImages("shades")
+        >>> images.shape, labels, classes
+        ((4, 6, 2), array([0, 1]), ['black', 'white'])
     """
     shape = None if omitted(size) else image_size(size, "size")
     members = _class_files(Path(folder).expanduser())

@@ -173,8 +173,10 @@ def test_the_curve_is_the_users_own_function_with_its_parameters():
     net.layers[0].transferFcn = "diagram_wave"
     net.layers[0].transferParam.turns = 3
     (curve,) = [line for line in diagram_of(net, "blocks").lines if line.role == "curve"]
-    heights = -np.array(curve.points)[:, 1]
-    assert np.corrcoef(heights, np.sin(3 * np.linspace(-1.6, 1.6, len(heights))))[0, 1] == pytest.approx(1)
+    across, down = np.transpose(curve.points)
+    n = np.interp(across, across[[0, -1]], [-1.6, 1.6])
+    assert len(n) > 12
+    assert np.corrcoef(-down, np.sin(3 * n))[0, 1] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("function", nn.listFunctions("transfer"))
