@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from gzip import GzipFile
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -52,6 +53,7 @@ def text_sheet(path: Path, dialect: Dialect) -> Sheet:
     with _opened(path, dialect.encoding) as file:
         delimiter = dialect.delimiter or find_delimiter(list(islice(_lines(file, source), skip, skip + HEAD)), source)
         scanned = _scan(file, delimiter, source)
+        has_plain_lines = scanned and file.newlines in ("\n", "\r\n") and not isinstance(file.buffer, GzipFile)
         lengths, is_padded = scanned or (_row_lengths(split_rows(lines_from(0), delimiter), source), True)
         stop = footer_start(lengths, dialect.skipFooter, source)
 
@@ -66,6 +68,9 @@ def text_sheet(path: Path, dialect: Dialect) -> Sheet:
         marked = split_rows((line for line in lines if "." in line or "," in line), delimiter)
         decimal = dialect.decimal or find_decimal(marked, source, semicolons=delimiter == ";")
 
+        # pandas can read a plain file by itself. In a row that it skips, it may take a quoted delimiter for a real one.
+        above = "".join(chain.from_iterable(islice(rows_from(0), layout.start)))
+        is_plain = has_plain_lines and stop == len(lengths) and lengths[layout.start :].all() and delimiter not in above
         lengths = lengths[layout.start : stop]
         if not (width := lengths.max(initial=0)):
             raise FileFormatError(f"{source} has no rows of data below row {layout.start}.")
@@ -87,15 +92,19 @@ def text_sheet(path: Path, dialect: Dialect) -> Sheet:
             warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
         ):
             _seek_row(file, layout.start, delimiter, source)
+            blank = np.flatnonzero(lengths[: filled[-1]] == 0).tolist()
             frame = pd.read_csv(
-                file,
+                # pandas parses on several threads only where it opens the file itself, and reads to the end.
+                path.absolute() if is_plain else file,
+                skiprows=layout.start if is_plain else blank,
+                nrows=None if is_plain else len(filled),
+                encoding=dialect.encoding,
+                compression=None,
                 sep=r"\s+" if delimiter == " " else delimiter,
                 names=range(width),
                 index_col=False,
                 usecols=places,
-                skiprows=np.flatnonzero(lengths[: filled[-1]] == 0).tolist(),
                 skip_blank_lines=False,
-                nrows=len(filled),
                 dtype=object if places else dict.fromkeys(padded, object) or None,
                 decimal=decimal,
                 skipinitialspace=is_padded,  # which slows pandas by a fifth
@@ -172,7 +181,7 @@ def _line_lengths(block: str, delimiter: str) -> Array | None:
 
 
 @contextmanager
-def _opened(path: Path, encoding: str) -> Iterator[IO[str]]:
+def _opened(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
     with unpacked(path) as stream, io.TextIOWrapper(stream, encoding) as file:
         start = stream.read(16)
         for kind, signatures in OTHER_FILES.items():

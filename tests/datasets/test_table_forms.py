@@ -285,3 +285,16 @@ def test_limits_are_enforced(tmp_path, monkeypatch, module, limit):
     path = workbook(tmp_path, data=ROWS) if "WORKBOOK" in limit else saved(tmp_path, CLEAN)
     with pytest.raises(FileFormatError, match=r" 3 (cells|rows|columns|characters|bytes)"):
         nn.readTable(path, "last")
+
+
+@given(st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["", "Title", "\n"]), st.data())
+def test_any_names_above_rows_that_start_with_a_gap(tmp_path, delimiter, ending, title, data):
+    names = ["", *("n" + data.draw(st.text(f'a"{delimiter}', max_size=3)) + end for end in (delimiter, "z"))]
+    rows = [["", 1.5, 2], [3, 4.5, 5], [6, 7.5, 9], [2, 0.5, 1]]
+    text = io.StringIO(newline="")
+    text.write(title and title.strip() + ending)
+    csv.writer(text, delimiter=delimiter, lineterminator=ending).writerows([names, *rows])
+    with pytest.warns(nn.NNBoxWarning):  # of the gap
+        frame = nn.readTable(saved(tmp_path, text.getvalue()), delimiter=delimiter).to_frame()
+    assert list(frame.columns[1:]) == [" ".join(name.split()) for name in names[1:]]
+    np.testing.assert_array_equal(frame, [[np.nan, 1.5, 2], *rows[1:]])
