@@ -48,7 +48,7 @@ FORMS = {
     "cmyk.tiff": {"image": PICTURE.convert("CMYK")},
     "deep.png": DEEP,
     "deep.tif": DEEP,
-    "deep.pgm": DEEP,
+    "deep.pgm": {"image": Image.fromarray(GREYS.astype(np.int32) * 257)},
     "floats.tif": {"image": Image.fromarray(np.float32(GREYS / 255))},
     "lossless.webp": {"lossless": True},
     "misnamed.jpg": {"format": "PNG"},

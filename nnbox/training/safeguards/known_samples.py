@@ -83,7 +83,8 @@ class Samples:
             if not group.has_hashes or hashes.keys() - theirs.keys():
                 others.append((group, theirs))
                 continue
-            is_absent = ~np.isin(sum(theirs[port] for port in hashes), self._key(hashes))
+            # By default, numpy 2.0.0 may choose a table, which overflows on these integers.
+            is_absent = ~np.isin(sum(theirs[port] for port in hashes), self._key(hashes), kind="sort")
             sets = np.concatenate([sets, group.sets[is_absent]])
             hashes = {port: np.concatenate([hashes[port], theirs[port][is_absent]]) for port in hashes}
         set_memory(self._run.net, [(KnownSamples(sets, self._count), hashes), *others])
