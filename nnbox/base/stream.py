@@ -55,7 +55,10 @@ class Stream:
         return (count * self.rand(*shape)).astype(int)
 
     def randperm(self, count: int) -> Array:
-        return np.argsort(self.rand(count), kind="stable")
+        order = np.argsort(draws := self.rand(count))
+        ranked = draws[order]
+        # Only a tie needs the stable sort, which is several times as slow.
+        return np.argsort(draws, kind="stable") if (ranked[1:] == ranked[:-1]).any() else order
 
     def choose(self, count: int, wanted: int) -> Array:
         """`wanted` different numbers below `count`, in random order.

@@ -80,11 +80,11 @@ def divideint(
     testRatio: NonNegative = 0.15,
 ) -> Division:
     """Three interleaved sets: each item joins the one furthest behind its ratio."""
-    shares = _shares(trainRatio, valRatio, testRatio).tolist()
-    sets: list[list[int]] = [[], [], []]
-    for item in range(Q):
-        behind = [share * (item + 1) - len(members) for share, members in zip(shares, sets, strict=True)]
-        sets[behind.index(max(behind))].append(item)
+    a, b, c = _shares(trainRatio, valRatio, testRatio).tolist()
+    train, val, test = sets = list[int](), list[int](), list[int]()
+    for count in range(1, Q + 1):
+        behind = a * count - len(train), b * count - len(val), c * count - len(test)
+        sets[behind.index(max(behind))].append(count - 1)
     return Division(*(np.array(members, dtype=int) for members in sets))
 
 

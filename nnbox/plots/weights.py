@@ -93,7 +93,7 @@ def _flow(layers: list[list[_Block]]) -> tuple[list[tuple[_Block, float, float]]
 def _draw_block(ax: Axes, block: _Block, left: float, top: float, cell: float, largest: float) -> None:
     values, detail = np.nan_to_num(block.values), dims(block.values.shape)
     box = Rectangle((left, top), block.width, block.height, facecolor=FAINT, edgecolor=RULE, linewidth=0.5, zorder=-1)
-    ax.add_patch(box)
+    ax.add_artist(box)  # add_patch would take a millisecond to update the limits
     if block.is_image:
         limit = float(np.quantile(abs(values), 0.995) or abs(values).max() or 1)
         extent = left, left + block.width, top + block.height, top

@@ -174,3 +174,9 @@ def test_randperm_of_some_gives_every_order_equally_often():
     assert orders.tolist() == [[i, j] for i in range(4) for j in range(4) if i != j]
     assert abs(counts - 300).max() < 70  # four deviations
     assert sorted(nn.randperm(9, 9)) == list(range(9))
+
+
+def test_randperm_keeps_tied_draws_in_their_order(monkeypatch):
+    draws = np.arange(300) * 7 % 5 / 5
+    monkeypatch.setattr("nnbox.base.stream.Stream.rand", lambda stream, count: draws)
+    assert nn.randperm(300).ravel().tolist() == sorted(range(300), key=draws.__getitem__)
