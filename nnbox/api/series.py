@@ -93,13 +93,22 @@ def in_order_of_time(net: Network, Xnf: Any, Tnf: Any, Tf: Any) -> Sequence[Any]
     if isinstance(Xnf, Table) and Xnf.targets and omitted(Tnf) and omitted(Tf):
         Tnf, Tf = (None, Xnf) if marked(net) else (Xnf, None)
         Xnf = Xnf if _plain_inputs(net) else None
+    names_targets = is_table(Xnf) and (_is_names(Tnf) or _is_names(Tf))
+    if names_targets:
+        Tnf, Tf = (paired(Xnf, each)[1] if _is_names(each) else each for each in (Tnf, Tf))
     sides = (Xnf, _plain_inputs(net)), (Tnf, outputs_of(net)), (Tf, outputs_of(net))
     if not any(is_table(data) and not fits_as_array(ports, data) for data, ports in sides):
         return Xnf, Tnf, Tf
     from nnbox.data.series import in_step
 
     Xnf, Tnf, Tf = in_step(Xnf, Tnf, Tf)
+    if names_targets and not _plain_inputs(net):
+        return None, Tnf, Tf
     return paired(paired(Xnf, Tnf)[0], Tf)[0], Tnf, Tf
+
+
+def _is_names(targets: Any) -> bool:
+    return isinstance(targets, str) or (isinstance(targets, list) and any(isinstance(each, str) for each in targets))
 
 
 def signals_of(net: Network, Xnf: Any, Tnf: Any, Tf: Any) -> dict[Port, Array]:
@@ -151,6 +160,7 @@ def preparets(net: Network, Xnf: Any = None, Tnf: Any = None, Tf: Any = None, EW
     back starts from the first targets, and other layers from running over those steps. No later target is read.
 
     A table has a row for each step. It is put in the order of its dates, with NaN at the steps that it lacks.
+    The targets may be names of its columns, as in `(net, frame, {}, "level")`.
 
     The result also has `steps`, the index in the series that each target and output stands for, `shift`, the
     number of leading steps used up, and `EWs`, the error weights.

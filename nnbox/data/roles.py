@@ -80,6 +80,8 @@ def target_columns(columns: Sequence[Column], classes: Any = None) -> Descriptio
     if len(columns) > 1 or classes is False:
         return described(columns, [()] * len(columns), "classes")
     is_classes = classes is not None or holds_classes(columns[0])
+    if is_classes is None:
+        is_classes = columns[0].holds_codes()
     listed = None if classes is None or classes is True else classes
     return described(columns, [columns[0].classes(listed) if is_classes else ()], "classes")
 

@@ -89,6 +89,10 @@ class Column:
         amounts = sum(bool(LOOKS_NUMERIC.match(text) or _PRICE.fullmatch(text)) for text in texts)
         return not is_truth and not any(map(NUMBER.fullmatch, texts)) and 2 * amounts <= len(texts)
 
+    def holds_codes(self) -> bool:
+        """Whether the cells are text with a padded number, such as 01, which would lose its identity as an amount."""
+        return self.cells.dtype.kind == "O" and _has_padding(self.distinct[1])
+
     def levels(self) -> tuple[Any, ...]:
         """The distinct values of a text input, in order."""
         if self.cells.dtype == "category":
@@ -197,7 +201,7 @@ class Column:
 
     def _labels(self, cells: list[Any]) -> list[Any]:
         """The cells as class labels. If one is padded with zeros, such as 01, all of them stay text."""
-        if any(isinstance(cell, str) and _PADDED.fullmatch(_text(cell)) for cell in cells):
+        if _has_padding(cells):
             return [_text(cell) for cell in cells]
         return [self._label(cell) for cell in cells]
 
@@ -247,6 +251,10 @@ def preview_cells(columns: list[Column]) -> list[pd.Series]:
 def _may_differ_from_file(cells: pd.Series) -> bool:
     """A float may have been 1.10, and a gap "NA". An integer cannot have been 07, which is read as text at once."""
     return cells.hasnans or pd.api.types.infer_dtype(cells) not in ("string", "boolean", "integer")
+
+
+def _has_padding(cells: list[Any]) -> bool:
+    return any(isinstance(cell, str) and _PADDED.fullmatch(_text(cell)) for cell in cells)
 
 
 def _text(cell: Any) -> str:

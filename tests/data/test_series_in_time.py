@@ -81,3 +81,15 @@ def test_the_time_may_be_all_that_stands_beside_the_target(time):
     assert nn.cell2mat(nn.preparets(nn.narnet(1), newest_first[list(time)], None, newest_first.y)[3]).tolist() == [
         [7, 6, 9]
     ]
+
+
+@pytest.mark.parametrize("target", ["y", ["y"]])
+def test_preparets_takes_the_names_of_the_target_columns(target):
+    frame = pd.DataFrame({"year": range(2021, 2025), "u": [1.0, 2, 3, 4], "y": [5.0, 7, 6, 9]})[::-1]
+    for net, arguments, inputs in (
+        (nn.narxnet(1, 1), ({}, target), [[2, 3, 4], [7, 6, 9]]),
+        (nn.narnet(1), ({}, target), [[7, 6, 9]]),
+        (nn.timedelaynet(1), (target,), [[2, 3, 4]]),
+    ):
+        Xs, _, _, Ts = nn.preparets(net, frame, *arguments)
+        assert (nn.cell2mat(Xs).tolist(), nn.cell2mat(Ts).tolist()) == (inputs, [[7, 6, 9]])

@@ -152,3 +152,9 @@ def test_a_misspelt_file_name_gets_a_suggestion(tmp_path):
     (tmp_path / "houses.csv").touch()
     with pytest.raises(FileNotFoundError, match=r"Did you mean 'houses\.csv'"):
         nn.readTable(tmp_path / "house.csv")
+
+
+@pytest.mark.parametrize(("cells", "classes"), [(["01", "1", "02"], ["01", "1", "02"]), (["1.10", "2.5", "4"], None)])
+def test_codes_in_a_frame_stay_apart_as_classes_and_amounts_stay_amounts(cells, classes):
+    frame = pd.DataFrame({"size": [1.0, 2, 3] * 2, "code": cells * 2})
+    assert nn.configure(nn.fitnet(2), frame, "code").output.columns.classes == classes
