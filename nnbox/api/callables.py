@@ -200,21 +200,27 @@ def _through(settings: Any, name: str, direction: str, data: Any) -> Any:
     settings = Struct(settings)
     rows = int(settings.xrows if direction == "apply" else settings.yrows)
     formula = getattr(Pipeline([settings]), direction)
+    # Where it was fitted on a table, the columns on both sides have names.
+    xnames = settings.get("xnames")
+    ynames = xnames if name in ("mapminmax", "mapstd") else [f"Var{k + 1}" for k in range(int(settings.yrows))]
+    given_names, result_names = (xnames, ynames) if direction == "apply" else (ynames, xnames)
+    if xnames and is_table(data) and getattr(data, "ndim", 2) == 1 and Columns.of_numbers(given_names).is_sample(data):
+        return _through(settings, name, direction, data.to_frame().T).iloc[0].rename(data.name)
     if (frame := _frame_in(data)) is None:
         return on_rows(formula, data, rows)
-    xnames = settings.get("xnames")  # where it was fitted on a table
-    keeps_columns = name in ("mapminmax", "mapstd")
-    given_names = xnames if xnames and (keeps_columns or direction == "apply") else list(map(str, frame.columns))
+    own_names = list(map(str, frame.columns))
+    if not xnames or (given_names is not xnames and set(given_names) != set(own_names)):
+        given_names = own_names
     y = on_rows(formula, Columns.of_numbers(given_names).encode(frame), rows)
-    result_names = given_names if keeps_columns else xnames if direction == "reverse" else None
-    return Columns.of_numbers(result_names or [f"Var{k + 1}" for k in range(len(y))]).as_frame(y, frame.index)
+    names = given_names if name in ("mapminmax", "mapstd") else result_names
+    return Columns.of_numbers(names or [f"Var{k + 1}" for k in range(len(y))]).as_frame(y, frame.index)
 
 
 def _frame_in(data: Any) -> Any:
-    """A table's inputs as a DataFrame, or None for other data. A Series is one row of values either way."""
+    """A table's inputs as a DataFrame, or None for other data. A step may have left a frame with no columns."""
     if isinstance(data, Table):
         return data.inputs.as_frame(data.x, data.index)
-    return data if is_table(data) and data.ndim == 2 else None
+    return data if hasattr(data, "iloc") and data.ndim == 2 and (is_table(data) or data.columns.empty) else None
 
 
 def _processing(name: str) -> ProcessingCallable:
@@ -231,6 +237,8 @@ def _processing(name: str) -> ProcessingCallable:
         if not isinstance(x, str):
             columns = None if (frame := _frame_in(x)) is None else Columns.of_numbers(map(str, frame.columns))
             signals = read(columns.encode(frame) if columns else x, "x", [0])
+            if not signals.steps * signals.samples:
+                raise NNBoxError(f"{name} needs at least one sample.")
             settings = PROCESSING[name].run(flat(signals.arrays[0]), **_parameters(PROCESSING, name, values, named))
             settings = Struct(settings, xnames=list(columns.names)) if columns else settings
             return Processed(_through(settings, name, "apply", x), settings)

@@ -1,7 +1,6 @@
 """MATLAB's functions on a network. Each returns a changed copy, and leaves its argument alone."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, overload
 
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from nnbox.api.network import CallbackArgument, Network
 from nnbox.base.arguments import Array, Switch, choice
 from nnbox.base.boundary import short_traceback
 from nnbox.base.errors import FileFormatError, NNBoxError, UnknownNameError
-from nnbox.base.files import PathLike
+from nnbox.base.files import PathLike, user_path
 from nnbox.base.params import Struct
 from nnbox.data.cells import Cell, SameForm
 from nnbox.data.tables import Table
@@ -318,7 +317,7 @@ def load(path: PathLike) -> Network | Any:
     >>> nn.load("classes.nnbox").layers[0].size
     7
     """
-    with Path(path).expanduser().open("rb") as file:
+    with user_path(path).open("rb") as file:
         if file.read(6) == b"MATLAB":
             raise FileFormatError(f"{path} is a MATLAB file. Open it with nn.loadmat, which gives its variables.")
         document = read(file, str(path))

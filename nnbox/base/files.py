@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves what was there before."""
+"""Users' paths, and writing a file so that a failure leaves what was there before."""
 
 import os
 import secrets
@@ -11,10 +11,15 @@ from typing import BinaryIO
 PathLike = str | os.PathLike[str]
 
 
+def user_path(path: PathLike) -> Path:
+    """The path with ~ as the home folder. `Path.expanduser` would fail on a file named like "~draft.csv"."""
+    return Path(os.path.expanduser(path))
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """An open file that takes the place of `path` once, and only if, the block ends well."""
-    named = Path(path).expanduser()
+    named = user_path(path)
     # Asked before resolving, because a link such as /dev/stdout may lead to a pipe that has no path.
     if named.exists() and not (named.is_file() or named.is_dir()):
         raise OSError(f"Cannot write {path}: it is a pipe or a device. Name an ordinary file.")

@@ -20,6 +20,7 @@ import openpyxl
 import psutil
 
 from nnbox.base.errors import NNBoxError
+from nnbox.base.files import user_path
 from nnbox.course import forms
 
 _CALL = re.compile(r"""^\s*(?:check|summary)\(\s*["']?(\d+)""", re.MULTILINE)
@@ -113,7 +114,7 @@ def _run(tasks: list[str], sources: list[str], support: dict[str, bytes], second
         forms.write(work, support)
         settings = {"MPLBACKEND": "agg", "IPYTHONDIR": name, "PYTHONSAFEPATH": ""}
         if data := os.environ.get("NNBOX_DATA"):
-            settings["NNBOX_DATA"] = str(Path(data).expanduser().resolve())
+            settings["NNBOX_DATA"] = str(user_path(data).resolve())
         command, void = [sys.executable, "-m", "nnbox.course.runner", str(job), str(results)], subprocess.DEVNULL
         process = subprocess.Popen(command, cwd=work, env=os.environ | settings, stdin=void, stdout=void, stderr=void)
         try:

@@ -25,7 +25,7 @@ from nnbox.base.errors import NNBoxError, NNBoxIndexError, dims, warn
 from nnbox.data.cells import Cell, SameForm, cell2mat, con2seq, seq2con
 from nnbox.data.columns import flat, row_ranges
 from nnbox.data.signals import Signals, read
-from nnbox.data.tables import is_table, matrix_of
+from nnbox.data.tables import is_table, matrices_of, matrix_of
 
 _MOST_ONE_HOT_VALUES = 10**9
 
@@ -182,6 +182,7 @@ def catsamples(*series: Any, pad: Any = None) -> Any:
         if series[words[0]].lower() != "pad" or len(series) > words[0] + 2:
             raise NNBoxError('After the series, catsamples takes only "pad", and then perhaps the value to pad with.')
         series, pad = series[: words[0]], (*series[words[0] + 1 :], True)[0]
+    series = tuple(matrices_of(*series))
     if isinstance(pad := given(pad, False), bool | np.bool_ | str):
         pads, filling = switch(pad, "pad"), np.nan
     else:

@@ -1,6 +1,6 @@
 """The sizes and parts of neural network data: its signals, their elements, its time steps and its samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from nnbox.base.stream import stream_for
 from nnbox.data.arrays import gmultiply
 from nnbox.data.cells import Cell
 from nnbox.data.signals import Signals, read
+from nnbox.data.tables import matrices_of
 
 _AXES = {"elements": 0, "time steps": 1, "samples": 2}
 
@@ -22,13 +23,17 @@ class Sizes(NamedTuple):
     M: int
 
 
+def _read(x: Any, name: str = "x") -> Signals:
+    return read(matrices_of(x)[0], name)
+
+
 def nnsize(x: Any) -> Sizes:
     """`N, Q, TS, M`: the numbers of elements, samples, time steps and signals. For several signals, N is a list.
 
     >>> nn.nnsize(nn.nndata([2, 3], 4, 5))
     Sizes(N=[2, 3], Q=4, TS=5, M=2)
     """
-    signals = read(x, "x")
+    signals = _read(x)
     elements = [len(array) for array in signals.arrays]
     return Sizes(elements[0] if len(elements) == 1 else elements, signals.samples, signals.steps, len(elements))
 
@@ -65,7 +70,7 @@ def nndata(N: Any = 1, Q: int = 1, TS: int = 1, v: float | None = None) -> Cell:
 
 
 def _copied(x: Any, name: str = "x") -> Signals:
-    signals = read(x, name)
+    signals = _read(x, name)
     return signals._replace(arrays=[np.array(array, float) for array in signals.arrays])
 
 
@@ -89,7 +94,9 @@ def _get(x: Any, ind: Any, what: str) -> Any:
 
 
 def _set(x: Any, ind: Any, v: Any, what: str) -> Any:
-    signals, values, axis = _copied(x), read(v, "v").arrays, _AXES[what]
+    if what == "samples":
+        x, v = matrices_of(x, v)
+    signals, values, axis = _copied(x), _read(v, "v").arrays, _AXES[what]
     places = [(slice(None),) * axis + (_indices(ind, array.shape[axis], what),) for array in signals.arrays]
     try:
         for array, place, value in zip(signals.arrays, places, values, strict=True):
@@ -99,7 +106,7 @@ def _set(x: Any, ind: Any, v: Any, what: str) -> Any:
     return signals.like(signals.arrays)
 
 
-def _cat(parts: tuple[Any, ...], what: str) -> Any:
+def _cat(parts: Sequence[Any], what: str) -> Any:
     signals = [_copied(part, "Each argument") for part in parts]
     try:
         rows = zip(*(each.arrays for each in signals), strict=True)
@@ -202,7 +209,7 @@ def cattimesteps(*parts: Any) -> Any:
     1x3 cell array
       [1]  [2]  [3]
     """
-    return _cat(parts, "time steps")
+    return _cat(matrices_of(*parts), "time steps")
 
 
 def catsignals(*parts: Any) -> Cell:
@@ -224,7 +231,7 @@ def extendts(x: Any, ts: int, v: float | None = None) -> Cell:
     1x3 cell array
       [1]  [2]  [0]
     """
-    signals, steps = read(x, "x"), whole(ts, "ts")
+    signals, steps = _read(x), whole(ts, "ts")
     more = max(steps - signals.steps, 0)
     rows = [np.hstack([a[:, :steps], _filled(len(a), more, signals.samples, v)]) for a in signals.arrays]
     return Cell.from_signals(rows, steps)
@@ -236,7 +243,7 @@ def tapdelay(x: Any, i: int, ts: int, delays: Any) -> Array:
     >>> nn.tapdelay(nn.Cell([10, 11, 12, 13]), 0, 3, [0, 2]).T
     array([[13., 11.]])
     """
-    signals = read(x, "x")
+    signals = _read(x)
     (signal,) = _indices(whole(i, "i"), len(signals.arrays), "signals")
     (step,) = _indices(whole(ts, "ts"), signals.steps, "time steps")
     if not (lags := wholes(delays, "delays")) or max(lags) > step:

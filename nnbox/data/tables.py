@@ -227,6 +227,15 @@ def matrix_of(data: Any, is_target: bool = False) -> tuple[Any, Columns | None]:
     return columns.encode(data), columns
 
 
+def matrices_of(*data: Any) -> list[Any]:
+    """The data with each table of columns as a matrix, by the columns of the first. A Series stays a vector."""
+    are_tables = [is_table(each) and getattr(each, "ndim", 2) == 2 for each in data]
+    if not any(are_tables):
+        return list(data)
+    columns = describe(data[are_tables.index(True)])
+    return [columns.encode(each) if is_a_table else each for each, is_a_table in zip(data, are_tables, strict=True)]
+
+
 def as_labelled(t: Any) -> Any:
     """Targets, with a flat list or array of text as the Series of labels that it is."""
     is_flat = isinstance(t, list | tuple) or (getattr(t, "ndim", 0) == 1 and not hasattr(t, "__dask_graph__"))

@@ -8,7 +8,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from nnbox.base.files import replacing
+from nnbox.base.files import replacing, user_path
 from nnbox.datasets.idx import located
 from nnbox.datasets.unpacking import GZIP_ERRORS
 
@@ -32,7 +32,7 @@ SECONDS_TO_CONNECT, SECONDS_OF_SILENCE = 3, 15
 
 def mnist_folder() -> Path:
     """The folder in which full MNIST is kept."""
-    return Path(os.environ.get("NNBOX_DATA") or pooch.os_cache("nnbox")).expanduser() / "mnist"
+    return user_path(os.environ.get("NNBOX_DATA") or pooch.os_cache("nnbox")) / "mnist"
 
 
 def fetch_mnist(download: bool) -> list[Path]:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from nnbox.base.arguments import Array, omitted, refuse_set
 from nnbox.base.errors import FileFormatError, NNBoxError, dims, warn
-from nnbox.base.files import PathLike
+from nnbox.base.files import PathLike, user_path
 from nnbox.data.ordering import natural_order
 from nnbox.data.pixels import image_size
 from nnbox.datasets.imagefiles import FORMATS, read_grey
@@ -52,7 +52,7 @@ def readImages(folder: PathLike, *, size: ArrayLike | None = None, classes: Any 
         ((4, 6, 2), array([0, 1]), ['black', 'white'])
     """
     shape = None if omitted(size) else image_size(size, "size")
-    members = _class_files(Path(folder).expanduser())
+    members = _class_files(user_path(folder))
     refuse_set(classes, "classes")
     if not omitted(classes) and (isinstance(classes, str) or not np.iterable(classes)):
         raise NNBoxError(f"classes is a list of the class folders' names, such as range(10), not {classes!r}.")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from nnbox.base.arguments import Array, wholes
 from nnbox.base.errors import FileFormatError, NNBoxError, counted, dims
-from nnbox.base.files import PathLike, replacing
+from nnbox.base.files import PathLike, replacing, user_path
 from nnbox.data.pixels import grey_levels, image_stack, images2columns
 from nnbox.datasets.unpacking import unpacked
 
@@ -86,7 +86,7 @@ def saveMNISTdata(images: ArrayLike, labels: ArrayLike, imageFile: PathLike, lab
         )
     if (numbers > 255).any():
         raise NNBoxError(f"An IDX file holds labels from 0 to 255, not {numbers.max()}.")
-    if Path(imageFile).expanduser().resolve() == Path(labelFile).expanduser().resolve():
+    if user_path(imageFile).resolve() == user_path(labelFile).resolve():
         raise NNBoxError(f"imageFile and labelFile are both {imageFile}. Give each its own name.")
     with replacing(imageFile) as image_file, replacing(labelFile) as label_file:
         image_file.write(_encoded(np.rint(255 * np.moveaxis(stack, -1, 0)), "images", imageFile))
@@ -129,7 +129,7 @@ def _plain_name(path: Path) -> str:
 
 def _read(file: PathLike, kind: str) -> Array:
     """The bytes of a file of images or of labels, with the samples along the last axis."""
-    asked = Path(file).expanduser()
+    asked = user_path(file)
     if (path := located(asked)) is None:
         raise FileNotFoundError(
             f"There is no file {asked.name}, under any spelling of its name, in {asked.parent.resolve()}. "

@@ -2,7 +2,6 @@
 
 import math
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from PIL import Image
 
 from nnbox.base.arguments import Array, choice, number, numeric, omitted, positive, whole
 from nnbox.base.errors import NNBoxError, dims
-from nnbox.base.files import PathLike
+from nnbox.base.files import PathLike, user_path
 from nnbox.data.pixels import grey_levels, image_size, image_stack, images2columns
 from nnbox.datasets.handwriting import mnist_style
 from nnbox.datasets.imagefiles import read_grey, to_grey
@@ -127,7 +126,7 @@ def digitFromPicture(picture: PathLike | Image.Image | ArrayLike, order: str = "
         ((784, 1), 20)
     """
     if isinstance(picture, str | os.PathLike):
-        grey = read_grey(Path(picture).expanduser())
+        grey = read_grey(user_path(picture))
     else:
         grey = to_grey(picture if isinstance(picture, Image.Image) else _pillow_image(picture))
     return images2columns(mnist_style(grey), order)

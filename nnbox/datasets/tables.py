@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 
 from nnbox.base.arguments import Array, Switch, choice, omitted, refuse_set, switch, text, whole
 from nnbox.base.errors import NNBoxError, counted, suggest, warn
-from nnbox.base.files import PathLike
+from nnbox.base.files import PathLike, user_path
 from nnbox.data.dates import TIME_NAME, dates, holds_dates, joined
 from nnbox.data.roles import counts_rows, described, holds_classes, kind_of, target_columns
 from nnbox.data.series import as_series
@@ -157,7 +156,7 @@ def _sheet(source: object, dialect: Dialect) -> Sheet:
         return frame_sheet(source, dialect.decimal)
     if not isinstance(source, str | os.PathLike):
         raise NNBoxError(f"source must be the path of a file or a pandas DataFrame, not a {type(source).__name__}.")
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.is_file():
         near = suggest(path.name, (entry.name for entry in path.parent.glob("*") if entry.is_file()))
         raise FileNotFoundError(f"There is no file {path.name} in {path.parent.resolve()}.{near}")

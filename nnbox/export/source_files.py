@@ -9,7 +9,7 @@ import numpy as np
 
 from nnbox.api.network import Network, Options
 from nnbox.base.errors import NNBoxError, UnknownNameError, warn
-from nnbox.base.files import PathLike, replacing
+from nnbox.base.files import PathLike, replacing, user_path
 from nnbox.export.c import c_files
 from nnbox.export.matlab import matlab_function
 from nnbox.export.python import python_module
@@ -60,4 +60,4 @@ def genFunction(
         for suffix, text in texts.items():
             stack.enter_context(replacing(file.with_suffix(suffix))).write(text.encode())
     if ending == ".py":  # Python would take an older module of the same length, from the same second, for this one
-        Path(importlib.util.cache_from_source(str(file.with_suffix(".py").expanduser()))).unlink(missing_ok=True)
+        Path(importlib.util.cache_from_source(str(user_path(file.with_suffix(".py"))))).unlink(missing_ok=True)

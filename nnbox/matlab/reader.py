@@ -9,7 +9,7 @@ from scipy.io.matlab import MatlabFunction, MatlabOpaque
 from scipy.sparse import issparse
 
 from nnbox.base.errors import FileFormatError, NNBoxError, warn
-from nnbox.base.files import PathLike
+from nnbox.base.files import PathLike, user_path
 from nnbox.data.cells import Cell
 from nnbox.matlab.container import DAMAGED
 from nnbox.matlab.network import autoencoder_from, network_from
@@ -38,7 +38,7 @@ def loadmat(path: PathLike) -> dict[str, Any]:
     >>> nn.loadmat("data.mat")
     {'x': array([[1., 2.]]), 'info': {'unit': 'kg'}}
     """
-    file = Path(path).expanduser()
+    file = user_path(path)
     if not file.suffix and not file.is_file() and Path(f"{file}.mat").is_file():  # as in MATLAB's load('net')
         file = Path(f"{file}.mat")
     variables, opaque_fault = read_variables(file)

@@ -78,7 +78,7 @@ def _place_of(part: Subobject) -> Document:
 def _state_of(part: Subobject) -> Document:
     if isinstance(part, WeightOrBias):
         summary = {"initSettings": dict(part._summary)} if isinstance(part, Weight) else {}
-        rule = part._rule_state and part._rule_state._asdict()
+        rule = part.rule_state and part.rule_state._asdict()
         values: Document = {"value": part._value, "revert": part._initial, "origin": part.origin}
         tie = part.tie and {"cell": part.tie.source.key.cell, **_place_of(part.tie.source), "T": part.tie.transposed}
         values |= {"tiedTo": tie, "bounds": list(part._bounds), "fixedValue": part._fixed}
@@ -194,6 +194,10 @@ def _restore_settings(owner: PropertyHolder, entry: Mapping[str, Any]) -> None:
 def _restore_values(part: WeightOrBias, entry: Mapping[str, Any]) -> None:
     if entry.get("fixedValue") is not None:
         part._fixed = number(entry["fixedValue"], "fixedValue")
+    if rule := entry.get("ruleState"):  # a tied matrix has one too, and checks its shape when it is used
+        if (change := matrix(rule["last_change"], "last_change")).shape != part.shape and not entry.get("tiedTo"):
+            raise NNBoxError(f"last_change must be {dims(part.shape)}, not {dims(change.shape)}.")
+        part._rule_state = RuleState(whole(rule["steps"], "steps"), change)
     if entry.get("tiedTo") or part._fixed is not None:
         return
     # The values come first, so that sizes which they do not bear out never claim any memory.
@@ -210,8 +214,6 @@ def _restore_values(part: WeightOrBias, entry: Mapping[str, Any]) -> None:
     is_drawn = part._initial is not None and part._initial.any()  # all that formats 1 and 2 tell
     origin: Any = choice(entry.get("origin", "drawn" if is_drawn else "blank"), "origin", get_args(Origin))
     part._origin = origin
-    if rule := entry.get("ruleState"):
-        part._rule_state = RuleState(whole(rule["steps"], "steps"), part._conformed(rule["last_change"], "last_change"))
     WeightOrBias.__dict__["learn"].fset(part, entry.get("learn", True))
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from nnbox.base.arguments import omitted
 from nnbox.base.errors import NNBoxError, warn, warnings_sent_to
-from nnbox.base.files import PathLike, replacing
+from nnbox.base.files import PathLike, replacing, user_path
 from nnbox.functions.performance import PERFORMANCE
 from nnbox.model.document import MALFORMED, from_document
 from nnbox.model.properties import NetworkProperties
@@ -45,7 +45,7 @@ class Checkpoint(Watcher):
     """Saves the run after an epoch once `delay` seconds have passed, and again when training ends."""
 
     def __init__(self, path: PathLike, delay: float, data: Data) -> None:
-        self._path, self._delay, self._data = checked_path(path).expanduser().absolute(), delay, data
+        self._path, self._delay, self._data = user_path(checked_path(path)).absolute(), delay, data
         self._unsaved: Progress | None = None
         self._to_beat: float | None = None  # the performance of a network from another run, which the file holds
         self._is_failing = self._has_warned = False

@@ -269,3 +269,29 @@ def test_the_small_helpers_take_a_tables_rows_as_samples():
     assert nn.dividevec(frame[["kg"]], frame.cm).trainV.T.shape == (1, 3)
     autoenc = nn.trainAutoencoder(frame, 2, MaxEpochs=1, ShowProgressWindow=False)
     pd.testing.assert_frame_equal(nn.predict(autoenc, frame), autoenc(frame))
+
+
+def test_the_helpers_for_sizes_and_parts_agree_on_a_tables_samples():
+    frame = pd.DataFrame({"kg": [1.0, 2, 5], "cm": [30.0, 10, 20]})
+    turned = frame[["cm", "kg"]]
+    assert (nn.numelements(frame), nn.numsamples(frame)) == (2, 3)
+    assert nn.getelements(frame, 1).tolist() == [[30, 10, 20]]
+    assert nn.catsamples(frame, turned[:1]).tolist() == [[1, 2, 5, 1], [30, 10, 20, 30]]
+    assert nn.setsamples(frame, 0, turned[2:]).tolist() == [[5, 2, 5], [20, 10, 20]]
+    assert nn.catelements(frame[["cm"]], frame[["kg"]]).tolist() == [[30, 10, 20], [1, 2, 5]]
+
+
+@pytest.mark.parametrize("step", ["mapminmax", "mapstd", "processpca", "removeconstantrows"])
+def test_a_processing_step_matches_rows_and_its_own_results_by_name(step):
+    frame, process = pd.DataFrame({"kg": [1.0, 2, 4, 7], "cm": [30.0, 20, 20, 50]}), getattr(nn, step)
+    processed, settings = process(frame)
+    pd.testing.assert_series_equal(process("apply", frame.iloc[1][::-1], settings), processed.iloc[1])
+    pd.testing.assert_frame_equal(process("reverse", processed.iloc[:, ::-1], settings), frame)
+    pd.testing.assert_series_equal(process("reverse", processed.iloc[1][::-1], settings), frame.iloc[1])
+    with pytest.raises(nn.NNBoxError, match="at least one sample"):
+        process(frame[:0])
+
+
+def test_constant_columns_come_back_when_all_were_removed():
+    frame = pd.DataFrame({"kg": [1.0] * 3, "cm": 2.0})
+    pd.testing.assert_frame_equal(nn.removeconstantrows("reverse", *nn.removeconstantrows(frame)), frame)

@@ -356,3 +356,36 @@ def test_a_file_of_format_2_keeps_its_balance_and_its_samples():
     order = nn.randperm(94).ravel()
     tr = pickle.loads(pickle.dumps(net)).train(x[:, order], np.vstack([t, 100 * x])[:, order])
     assert set(order[tr.testInd]) == set(tested)
+
+
+def test_a_tied_matrix_keeps_its_momentum(tmp_path):
+    x = np.array([[1.0, 2, -1], [0, 1, 3]])
+    net = nn.wire("h = tanh(W @ x + b1)\ny = W.T @ h + b2", sizes={"h": 3}).configure(x, x, seed=1)
+    net.adapt(x, x)
+    nn.save(net, tmp_path / "net.nnbox")
+    loaded, unbroken = (nn.getwb(nn.adapt(each, x, x).net) for each in (nn.load(tmp_path / "net.nnbox"), net))
+    assert loaded.tolist() == unbroken.tolist()
+
+
+@pytest.mark.parametrize("hidden", [3, 5])
+def test_a_tied_matrix_drops_its_momentum_when_it_starts_afresh(tmp_path, hidden):
+    x = np.array([[1.0, 2, -1], [0, 1, 3]])
+    used, unused = (
+        nn.wire("h = tanh(W @ x + b1)\ny = W.T @ h + b2", sizes={"h": 3}).configure(x, x, seed=1) for _ in range(2)
+    )
+    used.adapt(x, x)
+    for net in used, unused:
+        net.layers["h"].size = hidden
+        nn.save(net.init(seed=2), tmp_path / "net.nnbox")
+        net.adapt(x, x)
+        assert nn.getwb(nn.adapt(nn.load(tmp_path / "net.nnbox"), x, x).net).tolist() == nn.getwb(net).tolist()
+    assert nn.getwb(used).tolist() == nn.getwb(unused).tolist()
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("USERPROFILE", raising=False)  # by which Windows would guess another user's folder
+    monkeypatch.delenv("HOMEPATH", raising=False)
+    nn.save(nn.fitnet(3), "~draft.nnbox")
+    assert (tmp_path / "~draft.nnbox").is_file()
+    assert nn.load("~draft.nnbox").layers[0].size == 3

@@ -160,6 +160,7 @@ class WeightOrBias(Subobject):
     def _untie(self) -> None:
         if self._tie:
             values, learn, bounds, origin = self.values.copy(), self.learn, self.bounds, self.origin
+            self._rule_state = self.rule_state
             self._tie, self._value, self._initial = None, values, values.copy()
             self._learn, self._bounds, self._origin = copy(learn), bounds, origin
 
@@ -221,7 +222,11 @@ class WeightOrBias(Subobject):
     @property
     def rule_state(self) -> RuleState | None:
         """It follows train and adapt: the learning rule's step count and last change."""
-        return self._rule_state
+        state = self._rule_state
+        # A tied matrix has a state of its own, which ends when its source starts afresh or changes its shape.
+        if state and self._tie and not (self.owner._rule_state and state.last_change.shape == self.shape):
+            return None
+        return state
 
     @property
     def origin(self) -> Origin:
