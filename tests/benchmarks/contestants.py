@@ -490,7 +490,7 @@ def nnbox_call(what):
         "adapt": lambda: net.adapt(sample, t[:, :1]),
         "gradient": lambda: nn.gradient(nn.setwb(net, wb), x, t),
     }
-    return repeated(calls[what], 3000 if what in ("sim", "setwb") else 200)
+    return repeated(calls[what], 200 if what == "train" else 3000)
 
 
 def sklearn_call(what):
@@ -499,7 +499,7 @@ def sklearn_call(what):
     x, t = nn.bodyfat_dataset()
     model, sample = MLPRegressor(hidden_layer_sizes=[10], activation="tanh").partial_fit(x.T, t[0]), rows(x[:, :1])
     if what == "partial_fit":
-        return repeated(lambda: model.partial_fit(sample, t[0, :1]), 200)
+        return repeated(lambda: model.partial_fit(sample, t[0, :1]), 3000)
     return repeated(lambda: model.predict(sample), 3000)
 
 

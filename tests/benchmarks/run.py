@@ -129,6 +129,7 @@ FIRST_CALLS = {
     "first closed-loop sim": (("nnbox_narx_sim", 20000), ("jax_narx", 20000, "sim")),
     "first closed-loop trainlm": (("nnbox_narx", 20000, "closed"), ("jax_narx", 20000, "trainlm")),
     "first adapt": (("nnbox_adapt", 20000), None),
+    "first competlayer(3) on iris": (("nnbox_competlayer",), None),
 }
 # A title, then the function, its usual size, and its other arguments.
 GROWTH = {
