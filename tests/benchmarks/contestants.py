@@ -475,7 +475,11 @@ def nnbox_view():
 
 
 def repeated(call, times):
-    return timed(lambda: [call() for _ in range(times)], times)
+    def work():
+        for _ in range(times):
+            call()
+
+    return timed(work, times)
 
 
 def nnbox_call(what):
