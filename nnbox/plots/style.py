@@ -90,7 +90,9 @@ def style_axes(ax: Axes, title: str = "", x: str = "", y: str = "", grid: str = 
     ax.tick_params(which="both", color=RULE, labelcolor=ink, labelsize=SMALL, labelfontfamily=font_families())
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_offset_text().set(fontsize=SMALL, color=ink)
-    ax.yaxis.get_offset_text().set_horizontalalignment("right")  # a factor such as 1e6 then keeps clear of the title
+    # A factor such as 1e6 keeps clear of the title, and of a tick label at the very top.
+    ax.yaxis.get_offset_text().set_horizontalalignment("right")
+    ax.yaxis.OFFSETTEXTPAD = 7
     ax.grid(False)
     if grid:
         ax.grid(True, axis=grid, color=FAINT, linewidth=0.8, linestyle="-")  # type: ignore[arg-type]

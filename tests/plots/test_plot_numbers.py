@@ -367,3 +367,13 @@ def test_long_column_names_stay_inside_the_figure():
     ):
         (figure := plot()).draw_without_rendering()
         assert figure.bbox_inches.count_contains(figure.get_tightbbox().corners()) == 4
+
+
+def test_the_factor_of_an_axis_keeps_clear_of_its_top_label():
+    t = np.array([0, 1e8, 2e8])
+    ax = nn.plotregression(t, t).axes[0]
+    ax.set_ylim(0, 2e8)
+    ax.figure.draw_without_rendering()
+    factor = ax.yaxis.get_offset_text()
+    assert factor.get_text() == "1e8"
+    assert not any(factor.get_window_extent().overlaps(label.get_window_extent()) for label in ax.get_yticklabels())
