@@ -69,8 +69,12 @@ def text_sheet(path: Path, dialect: Dialect) -> Sheet:
         decimal = dialect.decimal or find_decimal(marked, source, semicolons=delimiter == ";")
 
         # pandas can read a plain file by itself. In a row that it skips, it may take a quoted delimiter for a real one.
-        above = "".join(chain.from_iterable(islice(rows_from(0), layout.start)))
-        is_plain = has_plain_lines and stop == len(lengths) and lengths[layout.start :].all() and delimiter not in above
+        is_plain = (
+            has_plain_lines
+            and stop == len(lengths)
+            and lengths[layout.start :].all()
+            and not any(delimiter in "".join(row) for row in islice(rows_from(0), layout.start))
+        )
         lengths = lengths[layout.start : stop]
         if not (width := lengths.max(initial=0)):
             raise FileFormatError(f"{source} has no rows of data below row {layout.start}.")
