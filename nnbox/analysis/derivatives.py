@@ -11,7 +11,8 @@ from nnbox.data.columns import flat
 from nnbox.engine.backward import Sensitivity, backward
 from nnbox.engine.blocks import Source, even_parts, windows
 from nnbox.engine.forward import forward
-from nnbox.functions.processing import Pipeline, affine_terms
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import affine_terms
 from nnbox.model.compilation import compile_network, until_edited
 from nnbox.model.properties import NetworkProperties, without_bounds
 from nnbox.model.simulation import read_inputs

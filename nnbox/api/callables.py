@@ -1,88 +1,43 @@
 """The registered functions as plain callables, with MATLAB's arguments."""
 
-import inspect
-import re
-import textwrap
 from collections.abc import Callable, Mapping
-from functools import partial, wraps
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Protocol, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnbox.api.network import Network
+from nnbox.api.processing_forms import apply_or_reverse, frame_in
+from nnbox.api.publishing import _with_queries, published, read_parameters
+from nnbox.api.rule_arguments import RULE_ARGUMENTS, rule_inputs
+from nnbox.api.trainer_help import trainer_help
 from nnbox.api.verbs import Trained, copy_of
-from nnbox.base.arguments import Array, given, is_flat, is_flat_array, matrix, omitted, oriented, two_readings, whole
+from nnbox.base.arguments import Array, given, matrix, omitted, whole
 from nnbox.base.boundary import short_traceback
-from nnbox.base.errors import NNBoxError, dims
+from nnbox.base.errors import NNBoxError
 from nnbox.base.params import Params, Struct
-from nnbox.base.registry import Registry, parameters_of
 from nnbox.base.stream import stream_for
 from nnbox.data.arrays import getsamples
 from nnbox.data.cells import Cell, SameForm, locate
-from nnbox.data.columns import flat, on_signal, row_ranges
+from nnbox.data.columns import flat, row_ranges
 from nnbox.data.signals import read
 from nnbox.data.slicing import gettimesteps
-from nnbox.data.tables import Columns, Table, is_table, matrix_of
+from nnbox.data.tables import Columns, Table, matrix_of
 from nnbox.functions.division import DIVISION, Division
 from nnbox.functions.initial import INIT, MatrixInfo
-from nnbox.functions.learning import LEARN, RuleInputs
+from nnbox.functions.learning import LEARN
 from nnbox.functions.performance import PERFORMANCE
-from nnbox.functions.processing import PROCESSING, Pipeline
+from nnbox.functions.processing import PROCESSING
 from nnbox.model.initialisation import initialise
 from nnbox.model.properties import NetworkProperties, network_of, switch_trainer
 from nnbox.model.structure import weights_and_biases
-from nnbox.optim.problem import TRAINERS, loop_parameters
+from nnbox.optim.problem import TRAINERS
 from nnbox.training.performance import performance
 
 
-def _with_queries(registry: Registry[Any], name: str, callable_: Callable[..., Any]) -> Any:
-    """The callable, which also answers MATLAB's questions about its parameters, as in `learngd("pdefaults")`."""
-
-    @wraps(callable_)
-    def call(*arguments: Any, **named: Any) -> Any:
-        match arguments:
-            case [str("pdefaults" | "defaultParam")]:
-                return Params(registry, name)
-            case [str("pnames")]:
-                return list(registry[name].parameters)
-            case [str("needg")] if registry is LEARN:
-                return bool({"gW", "gA"} & set(LEARN[name].reads))
-        return callable_(*arguments, **named)
-
-    return call
-
-
-def _published(registry: Registry[Any], name: str, example: str = "") -> Callable[[Any], Any]:
-    """Give a callable its function's name and summary. In its docstring, {name} and {parameters} are filled in."""
-
-    def publish(callable_: Any) -> Any:
-        function = registry[name]
-        listed = ", ".join(f"`{key}={spec.default!r}`" for key, spec in function.parameters.items()) or "none"
-        usage = ((callable_.__doc__ or "") + example).replace("{name}", name).replace("{parameters}", listed)
-        callable_.__name__ = callable_.__qualname__ = name
-        callable_.__doc__ = f"{function.summary}\n\n" + "\n".join(line.strip() for line in usage.splitlines())
-        return _with_queries(registry, name, callable_)
-
-    return publish
-
-
-def _parameters(
-    registry: Registry[Any], name: str, values: tuple[Any, ...], named: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Checked parameters, given in order, as keywords, or as one dict that may hold other fields too."""
-    parameters = Params(registry, name)
-    if len(values) == 1 and isinstance(values[0], Mapping):
-        values = tuple(values[0].get(key) for key in parameters)
-    if len(values) > len(parameters):
-        raise NNBoxError(f"Too many arguments for {name}. Its parameters: {', '.join(parameters) or 'none'}.")
-    parameters.update({key: value for key, value in zip(parameters, values, strict=False) if not omitted(value)})
-    parameters.update(named)
-    return registry[name].keywords(parameters)
-
-
 def _performance(name: str) -> Callable[..., float]:
-    @_published(PERFORMANCE, name)
+    @published(PERFORMANCE, name)
     def measure(*arguments: Any, ew: Any = None, **named: Any) -> float:
         """Call it as `{name}(net, t, y, ew)`, `{name}(t, y)` or, with the errors alone, `{name}(e)`.
         Parameters: {parameters}.
@@ -139,14 +94,14 @@ class PartsAndIndices(NamedTuple):
 
 
 def _division(name: str, example: str = "10, 0.6, 0.2, 0.2") -> Callable[..., Any]:
-    @_published(DIVISION, name, f"\n\n>>> len(nn.{name}({example}).trainInd)\n6")
+    @published(DIVISION, name, f"\n\n>>> len(nn.{name}({example}).trainInd)\n6")
     def divide(Q: Any, *values: Any, **named: Any) -> Division | Parts | PartsAndIndices:
         """`trainInd, valInd, testInd = {name}(Q, ...)` divides the indices 0 to Q - 1. Parameters: {parameters}.
 
         With data in place of Q, as in older MATLAB, its three parts come first. From `divideind` they come alone.
         """
         if not isinstance(Q, Cell | Table) and np.size(Q) == 1:
-            return DIVISION[name].run(whole(Q, "Q"), stream_for(None), **_parameters(DIVISION, name, values, named))
+            return DIVISION[name].run(whole(Q, "Q"), stream_for(None), **read_parameters(DIVISION, name, values, named))
         data = read(matrix_of(Q)[0], "The data")
         pick, count = (gettimesteps, data.steps) if data.samples == 1 < data.steps else (getsamples, data.samples)
         indices = divide(count, *values, **named)
@@ -188,43 +143,8 @@ class ProcessingCallable(Protocol):
     def __call__(self, x: ArrayLike, *values: Any, **named: Any) -> Processed[Array]: ...
 
 
-def on_rows(formula: Callable[[Array], Array], data: Any, rows: int) -> Any:
-    """A formula of matrices on a matrix or on each step of a Cell, with the result in the same form."""
-    signals = read(data, "The data", [rows])
-    return signals.like([on_signal(formula, signals.arrays[0])])
-
-
-def _through(settings: Any, name: str, direction: str, data: Any) -> Any:
-    if not isinstance(settings, Struct | dict) or settings.get("name") != name:
-        raise NNBoxError(f'{name}("{direction}", data, settings) needs the settings from `y, settings = nn.{name}(x)`.')
-    settings = Struct(settings)
-    rows = int(settings.xrows if direction == "apply" else settings.yrows)
-    formula = getattr(Pipeline([settings]), direction)
-    # Where it was fitted on a table, the columns on both sides have names.
-    xnames = settings.get("xnames")
-    ynames = xnames if name in ("mapminmax", "mapstd") else [f"Var{k + 1}" for k in range(int(settings.yrows))]
-    given_names, result_names = (xnames, ynames) if direction == "apply" else (ynames, xnames)
-    if xnames and is_table(data) and getattr(data, "ndim", 2) == 1 and Columns.of_numbers(given_names).is_sample(data):
-        return _through(settings, name, direction, data.to_frame().T).iloc[0].rename(data.name)
-    if (frame := _frame_in(data)) is None:
-        return on_rows(formula, data, rows)
-    own_names = list(map(str, frame.columns))
-    if not xnames or (given_names is not xnames and set(given_names) != set(own_names)):
-        given_names = own_names
-    y = on_rows(formula, Columns.of_numbers(given_names).encode(frame), rows)
-    names = given_names if name in ("mapminmax", "mapstd") else result_names
-    return Columns.of_numbers(names or [f"Var{k + 1}" for k in range(len(y))]).as_frame(y, frame.index)
-
-
-def _frame_in(data: Any) -> Any:
-    """A table's inputs as a DataFrame, or None for other data. A step may have left a frame with no columns."""
-    if isinstance(data, Table):
-        return data.inputs.as_frame(data.x, data.index)
-    return data if hasattr(data, "iloc") and data.ndim == 2 and (is_table(data) or data.columns.empty) else None
-
-
 def _processing(name: str) -> ProcessingCallable:
-    @_published(PROCESSING, name)
+    @published(PROCESSING, name)
     def process(x: Any, *values: Any, **named: Any) -> Any:
         """`y, settings = {name}(x, ...)` fits and applies it, row by row. Parameters: {parameters}.
         `{name}("apply", x, settings)` repeats that on other data, and `{name}("reverse", y, settings)` undoes it.
@@ -235,16 +155,16 @@ def _processing(name: str) -> ProcessingCallable:
         array([1., 2., 4.])
         """
         if not isinstance(x, str):
-            columns = None if (frame := _frame_in(x)) is None else Columns.of_numbers(map(str, frame.columns))
+            columns = None if (frame := frame_in(x)) is None else Columns.of_numbers(map(str, frame.columns))
             signals = read(columns.encode(frame) if columns else x, "x", [0])
             if not signals.steps * signals.samples:
                 raise NNBoxError(f"{name} needs at least one sample.")
-            settings = PROCESSING[name].run(flat(signals.arrays[0]), **_parameters(PROCESSING, name, values, named))
+            settings = PROCESSING[name].run(flat(signals.arrays[0]), **read_parameters(PROCESSING, name, values, named))
             settings = Struct(settings, xnames=list(columns.names)) if columns else settings
-            return Processed(_through(settings, name, "apply", x), settings)
+            return Processed(apply_or_reverse(settings, name, "apply", x), settings)
         if x not in ("apply", "reverse") or len(values) != 2 or named:
             raise NNBoxError(f'Call {name}(x), {name}("apply", x, settings) or {name}("reverse", y, settings).')
-        return _through(values[1], name, x, values[0])
+        return apply_or_reverse(values[1], name, x, values[0])
 
     vars(process).update({way: short_traceback(partial(process, way)) for way in ("apply", "reverse")})
     return process
@@ -254,7 +174,7 @@ globals().update({function.name: _processing(function.name) for function in PROC
 
 
 def _initialiser(name: str) -> Callable[..., Array]:
-    @_published(INIT, name)
+    @published(INIT, name)
     def draw(S: int, R: Any = 1, **named: Any) -> Array:
         """`{name}(S, R)` is an S x R matrix. R may also be the R inputs' ranges, or their data.
         Parameters: {parameters}.
@@ -266,7 +186,7 @@ def _initialiser(name: str) -> Callable[..., Array]:
         if ranges.shape[1] != 2:
             ranges = row_ranges(ranges)
         block = MatrixInfo((whole(S, "S"), len(ranges)), len(ranges), ranges)
-        return INIT[name].run(block, stream_for(None), **_parameters(INIT, name, (), named))
+        return INIT[name].run(block, stream_for(None), **read_parameters(INIT, name, (), named))
 
     return draw
 
@@ -326,65 +246,28 @@ def initlay(net: Network) -> Network:
     return copy_of(net).init()
 
 
-def _input_and_error(P: Any, E: Any, W: Any) -> tuple[Array, Array]:
-    """A flat P or E is one sample, unless the other, or the shape of W, shows that it runs along the samples."""
-    if not (is_flat(P) and is_flat(E)):
-        is_one_sample = matrix(E if is_flat(P) else P, "P and E").shape[1] == 1
-    elif len(P) != len(E):
-        is_one_sample = True
-    elif not omitted(W):
-        is_one_sample = np.size(W) > 1
-    elif is_flat_array(P) or is_flat_array(E):
-        raise two_readings("Each of P and E")
-    else:
-        is_one_sample = False
-    return oriented(P, "P", is_one_sample), oriented(E, "E", is_one_sample)
-
-
-_RULE_ARGUMENTS = "W", "P", "Z", "N", "A", "T", "E", "gW", "gA", "D", "LP", "LS"
-
-
-def _rule_inputs(reads: tuple[str, ...], values: dict[str, Any]) -> RuleInputs:
-    W, LS = given(values.get("W"), []), given(values.get("LS"), 0)
-    if "gW" in reads:
-        gW = oriented(values["gW"], "gW", np.shape(W)[1] == 1 if np.ndim(W) == 2 else is_flat_array(values["gW"]))
-        return RuleInputs(gW=gW, previous=oriented(LS, "LS", gW.shape[1] == 1))
-    if "E" in reads:
-        found = dict(zip("PE", _input_and_error(values["P"], values["E"], W), strict=True))
-    else:  # a flat vector is one sample, or the bias
-        found = {key: oriented(values[key], key, key != "W" or "P" not in reads) for key in reads}
-    by_sample = {key: found[key] for key in ("P", "N", "A", "E", "gA") if key in found}
-    sizes = {len(value) for key, value in found.items() if key != "P"}
-    fits = "W" not in found or "P" not in found or found["W"].shape[1] == len(found["P"])
-    if len({value.shape[1] for value in by_sample.values()}) > 1 or len(sizes) > 1 or not fits:
-        shapes = ", ".join(f"{key} is {dims(value.shape)}" for key, value in found.items())
-        raise NNBoxError(f"These need a column for each sample, and all but P a row for each neuron: {shapes}.")
-    step = whole(LS.get("step", 0) if isinstance(LS, Mapping) else LS, "LS") if "D" in reads else 0
-    return RuleInputs(**found, step=step, stream=stream_for(None))
-
-
 def _rule(name: str) -> Callable[..., Array]:
     reads = LEARN[name].reads
     samples = {"W": "[[1]]", "P": "[[2]]", "N": "[[-1]]", "D": "[[0]]"}
     example = ", ".join(f"{key}={samples.get(key, '[[1]]')}" for key in reads)
 
-    @_published(LEARN, name, f"\nIt reads {', '.join(reads)}.\n\n>>> nn.{name}({example}).shape\n(1, 1)")
+    @published(LEARN, name, f"\nIt reads {', '.join(reads)}.\n\n>>> nn.{name}({example}).shape\n(1, 1)")
     def change(*arguments: Any, **named: Any) -> Array:
         """`dW = {name}(W, P, Z, N, A, T, E, gW, gA, D, LP, LS)`, as in MATLAB, where gW and gA point downhill and LP
         holds the parameters. LS is the last dW, or for a map the number of steps so far. Give those that the rule
         reads, in order or by name. Parameters: {parameters}. `{name}("pdefaults")` gives them as an LP.
         """
-        if len(arguments) > len(_RULE_ARGUMENTS) or any(isinstance(argument, str) for argument in arguments):
+        if len(arguments) > len(RULE_ARGUMENTS) or any(isinstance(argument, str) for argument in arguments):
             raise NNBoxError(
-                f"{name} takes the matrices ({', '.join(_RULE_ARGUMENTS)}), and its parameters as keywords.",
+                f"{name} takes the matrices ({', '.join(RULE_ARGUMENTS)}), and its parameters as keywords.",
                 f'{name}("pdefaults") lists those.',
             )
-        values = dict(zip(_RULE_ARGUMENTS, arguments, strict=False))
-        values |= {key: named.pop(key) for key in _RULE_ARGUMENTS if key in named}
+        values = dict(zip(RULE_ARGUMENTS, arguments, strict=False))
+        values |= {key: named.pop(key) for key in RULE_ARGUMENTS if key in named}
         if any(omitted(values.get(key)) for key in reads):
             raise NNBoxError(f"{name} needs {' and '.join(reads)}.")
-        parameters = _parameters(LEARN, name, (given(values.get("LP"), {}),), named)
-        return LEARN[name].change(_rule_inputs(reads, values), **parameters)
+        parameters = read_parameters(LEARN, name, (given(values.get("LP"), {}),), named)
+        return LEARN[name].change(rule_inputs(reads, values), **parameters)
 
     return change
 
@@ -393,32 +276,6 @@ learnp, learnpn, learnwh, learngd, learngdm = map(_rule, ("learnp", "learnpn", "
 learnh, learnhd, learnis, learnos = map(_rule, ("learnh", "learnhd", "learnis", "learnos"))
 learnk, learncon, learnsom, learnsomb = map(_rule, ("learnk", "learncon", "learnsom", "learnsomb"))
 learnlv1, learnlv2 = map(_rule, ("learnlv1", "learnlv2"))
-
-
-def _split_at_args(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
-    """A function's docstring without its "Args:" section, and that section's explanations by parameter."""
-    docstring = inspect.getdoc(function) or ""
-    section = re.search(r"^Args:\n((?: .*\n?)+)\n?", docstring, re.MULTILINE)
-    if not section:
-        return docstring, {}
-    entries = (entry.partition(":") for entry in re.split(r"\n(?=\S)", textwrap.dedent(section[1])))
-    explanations = {
-        name.strip().rstrip("_"): " ".join(text.split()) for names, _, text in entries for name in names.split(",")
-    }
-    return docstring.replace(section[0], "").strip(), explanations
-
-
-def _trainer_help(name: str, usage: str) -> str:
-    """The trainer's own docstring, how to call it, and each of its parameters with its default."""
-    trainer = TRAINERS[name]
-    description, own = _split_at_args(trainer.run)
-    explanations = _split_at_args(loop_parameters)[1] | own
-    lines = []
-    for key, parameter in (parameters_of(trainer.run) | trainer.parameters).items():
-        line = f"{key}={parameter.default!r}: {explanations.get(key, '')}"
-        lines.append(textwrap.fill(line, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
-    listed = "\n".join(lines)
-    return f"{description}\n\n" + inspect.cleandoc(usage).replace("{name}", name).replace("{parameters}", listed)
 
 
 def _trainer(name: str) -> Callable[..., Trained]:
@@ -442,7 +299,7 @@ def _trainer(name: str) -> Callable[..., Trained]:
     network, data = f'nn.fitnet(3, "{name}")', "*nn.simplefit_dataset()"
     if not TRAINERS[name].takes_targets:
         network, data = "nn.competlayer(3)", "nn.iris_dataset()[0]"
-    train_by.__doc__ = _trainer_help(
+    train_by.__doc__ = trainer_help(
         name, (train_by.__doc__ or "").replace("{network}", network).replace("{data}", data)
     )
     return _with_queries(TRAINERS, name, train_by)

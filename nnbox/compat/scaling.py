@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnbox.api import callables
+from nnbox.api.processing_forms import on_rows
 from nnbox.base.arguments import Array, matrix, numeric, omitted
 from nnbox.base.errors import NNBoxError
 
@@ -56,7 +57,7 @@ def _scaled(data: Any, centre: Array, unit: Array, reverse: bool = False) -> Any
     """As under mapminmax and mapstd, a constant row passes unchanged."""
     centre, unit = np.where(unit > 0, centre, 0), np.where(unit > 0, unit, 1)
     rows = len(unit) if len(unit) > 1 else 0  # one number serves any rows
-    return callables.on_rows(lambda x: x * unit + centre if reverse else (x - centre) / unit, data, rows)
+    return on_rows(lambda x: x * unit + centre if reverse else (x - centre) / unit, data, rows)
 
 
 def _fitted(name: str, data: Any, *statistics: str) -> tuple[Any, ...]:
@@ -143,4 +144,4 @@ def trapca(p: Any, transMat: ArrayLike) -> Any:
     array([[2.2]])
     """
     transform = matrix(transMat, "transMat")
-    return callables.on_rows(lambda x: transform @ x, p, transform.shape[1])
+    return on_rows(lambda x: transform @ x, p, transform.shape[1])

@@ -11,7 +11,7 @@ from nnbox.base.arguments import Array
 from nnbox.data.columns import flat
 from nnbox.engine.forward import Block, delayed
 from nnbox.engine.plan import Plan
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 
 # A block of about this many values, over the inputs and all layers, stays in cache from forward to backward.
 _VALUES_IN_CACHE = 2**20

@@ -8,7 +8,8 @@ import numpy as np
 
 from nnbox.base.arguments import Array
 from nnbox.engine.plan import Plan
-from nnbox.functions.processing import PROCESSING, Pipeline
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import PROCESSING
 
 _FEWEST_ROWS, _FEWEST_COLUMNS = 64, 1000
 _MOST_NEURONS = 128  # beside the product of more, the scaling hardly counts

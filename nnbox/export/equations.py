@@ -9,8 +9,8 @@ from nnbox.analysis.sample import follow_sample
 from nnbox.api.network import Network
 from nnbox.base.arguments import switch, whole
 from nnbox.export.latex import Latex
-from nnbox.export.notation import PlainText
 from nnbox.export.own_names import own_names
+from nnbox.export.plain_text import PlainText
 from nnbox.export.program import outline_of
 from nnbox.export.worked import WorkedExample
 from nnbox.model.compilation import compile_network

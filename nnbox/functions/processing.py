@@ -4,9 +4,9 @@ Each is one `@processing` definition. `nn.name(x)`, networks, files and exports 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -361,43 +361,3 @@ def affine_terms(function: Map, rows: int) -> tuple[Array, Array]:
     far = 2.0**200  # so far out that the offset costs the slope none of its digits
     offset = function(np.zeros((rows, 1)))
     return (function(far * np.eye(rows)) - offset) / far, offset
-
-
-class Pipeline:
-    """The fitted processing of one input or output. With no settings it is the identity."""
-
-    def __init__(self, settings: Sequence[Struct]) -> None:
-        self.settings = tuple(settings)
-        self._steps = [PROCESSING[each.name].formulas(each) for each in settings if not each.no_change]
-
-    def __bool__(self) -> bool:
-        return bool(self._steps)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Pipeline, (self.settings,)
-
-    @cached_property
-    def scales(self) -> bool:
-        """Whether it changes the units of its rows."""
-        return any(PROCESSING[each.name].scales and not each.no_change for each in self.settings)
-
-    @cached_property
-    def constant_remover(self) -> int | None:
-        """Which of its steps has removed constant rows, if any has."""
-        steps = enumerate(self.settings)
-        return next((k for k, each in steps if each.name == "removeconstantrows" and not each.no_change), None)
-
-    def apply(self, x: Array) -> Array:
-        for step in self._steps:
-            x = step.apply(x)
-        return x
-
-    def reverse(self, y: Array) -> Array:
-        for step in reversed(self._steps):
-            y = step.reverse(y)
-        return y
-
-    def pullback(self, dy: Array) -> Array:
-        for step in self._steps:
-            dy = step.pullback(dy)
-        return dy

@@ -11,7 +11,7 @@ from nnbox.base.errors import NNBoxError, dims
 from nnbox.base.registry import Registry
 from nnbox.engine.plan import LayerPlan, Link, Plan, Tap, make_plan
 from nnbox.functions.netinput import NET_INPUT
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 from nnbox.functions.transfer import TRANSFER
 from nnbox.functions.weight import WEIGHT
 from nnbox.model.loops import delays_to

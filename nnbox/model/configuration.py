@@ -11,7 +11,7 @@ from nnbox.base.stream import Stream
 from nnbox.data.columns import flat, is_multilabel
 from nnbox.data.signals import Signals, check_paired, read
 from nnbox.functions.initial import INIT
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 from nnbox.model.initialisation import has_initialiser, initialise
 from nnbox.model.links import inputs_sharing
 from nnbox.model.memory import set_memory

@@ -17,7 +17,8 @@ from nnbox.base.params import Params, Struct, assigned, mark_assigned
 from nnbox.data.tables import Columns
 from nnbox.functions.division import Division
 from nnbox.functions.netinput import NET_INPUT
-from nnbox.functions.processing import PROCESSING, Pipeline
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import PROCESSING
 from nnbox.functions.transfer import TRANSFER
 from nnbox.functions.weight import WEIGHT
 from nnbox.model.base import PropertyHolder

@@ -9,7 +9,7 @@ from nnbox.base.arguments import Array
 from nnbox.engine.blocks import Source, Window
 from nnbox.engine.forward import forward
 from nnbox.engine.plan import Link, Plan, Tap, make_plan
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 from nnbox.functions.transfer import TRANSFER
 from nnbox.functions.weight import WEIGHT
 from nnbox.model.compilation import compile_network

@@ -6,7 +6,8 @@ from nnbox.base.arguments import Array
 from nnbox.base.params import Struct
 from nnbox.base.stream import Stream
 from nnbox.data.columns import row_ranges, varying_ranges
-from nnbox.functions.processing import PROCESSING, Pipeline
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import PROCESSING
 from nnbox.functions.transfer import TRANSFER
 from nnbox.model.configuration import fit_ports
 from nnbox.model.initialisation import initialise

@@ -12,7 +12,8 @@ from nnbox.base.errors import NNBoxError, counted, dims
 from nnbox.base.files import PathLike
 from nnbox.data.pixels import columns2images
 from nnbox.data.signals import read
-from nnbox.functions.processing import PROCESSING, Pipeline, affine_terms
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import PROCESSING, affine_terms
 from nnbox.model.properties import network_of
 from nnbox.model.structure import subobjects
 from nnbox.plots.canvas import Canvas

@@ -2,15 +2,12 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Literal, overload
 
 import numpy as np
 import psutil
 from numpy.typing import ArrayLike
-from scipy.linalg import qr_multiply, solve_triangular
-from scipy.linalg.blas import dgemm, dsymv
-from scipy.linalg.lapack import dpstrf
 
 from nnbox.api.network import Network
 from nnbox.api.verbs import Trained
@@ -22,6 +19,7 @@ from nnbox.data.tables import Table, is_table
 from nnbox.functions.weight import dist
 from nnbox.model.initialisation import initialise
 from nnbox.model.tables import sides_for
+from nnbox.presets.least_squares import basic_solution, best_neurons
 from nnbox.training.findings import dominant_row
 from nnbox.training.record import TrainingRecord
 
@@ -30,9 +28,6 @@ _HALF_HEIGHT = math.sqrt(math.log(2))
 _OVERLAP = 5  # spreads between neurons, past which they do not overlap
 _MOST_PROBES = 100  # samples from which the distances are estimated
 _HUGE_WEIGHT = 1e6  # times the largest target
-_STALE = 1e-8  # a squared length that subtraction has shrunk this far has lost half its digits
-_FEWEST_FOR_CHOLESKY = 300  # samples, below which QR takes no time
-_INDEPENDENT = 1e-11  # the least squared length of a pivot, as a share of the longest column's
 
 Samples = ArrayLike | Table
 ProcessFcns = FunctionName | Iterable[FunctionName]
@@ -109,24 +104,6 @@ def _set_weights(net: Network, centres: Array, spread: float, LW: Array, b: Arra
     return net
 
 
-def _basic_solution(a: Array, t: Array) -> tuple[Array, int]:
-    """The least-squares [LW b] for t = LW a + b, and the rank. As in MATLAB, a redundant neuron has a weight of 0."""
-    regressors = np.vstack([a, np.ones(a.shape[1])]).T
-    weights = np.zeros((len(t), len(a) + 1))
-    if len(a) == len(regressors) >= _FEWEST_FOR_CHOLESKY:
-        # Pivoted Cholesky of the columns' products takes them in the order of pivoted QR, and is several times as
-        # quick. It squares the condition number, so it only chooses, and only while they are clearly independent.
-        _, order, rank, _ = dpstrf((regressors.T @ regressors).T, _INDEPENDENT * len(a), overwrite_a=True)
-        if rank == len(a):
-            chosen = order[:rank] - 1
-            weights[:, chosen] = np.linalg.solve(regressors[:, chosen], t.T).T
-            return weights, rank
-    tq, r, order = qr_multiply(regressors, t, pivoting=True, overwrite_a=True)
-    rank = int(np.sum(abs(r.diagonal()) > max(regressors.shape) * np.spacing(abs(r[0, 0]))))
-    weights[:, order[:rank]] = solve_triangular(r[:rank, :rank], tq[:, :rank].T).T
-    return weights, rank
-
-
 def _distinct(p: Array) -> int:
     return len({(column + 0.0).tobytes() for column in p.T})  # the sum turns -0 into 0
 
@@ -134,7 +111,7 @@ def _distinct(p: Array) -> int:
 def _fit_output_layer(net: Network, centres: Array, spread: float, p: Array, t: Array, wanted: int) -> float:
     """Set the centres and the least-squares output layer, and return the mse. It warns below rank `wanted`."""
     a = _responses(centres, p, spread)
-    weights, rank = _basic_solution(a, t)
+    weights, rank = basic_solution(a, t)
     LW, b = weights[:, :-1], weights[:, -1:]
     mse, largest = float(np.mean(np.square(t - LW @ a - b))), abs(weights).max()
     if rank < wanted or largest > _HUGE_WEIGHT * abs(t).max():
@@ -146,47 +123,6 @@ def _fit_output_layer(net: Network, centres: Array, spread: float, p: Array, t: 
         )
     _set_weights(net, centres, spread, LW, b)
     return mse
-
-
-def _best_neurons(candidates: Array, t: Array, most: int) -> Iterator[tuple[int, float]]:
-    """Orthogonal least squares: the candidates in the order chosen, each with the mse that the design then has.
-
-    `candidates` is symmetric, with a row of responses for each, and is overwritten. Each step adds one row to an
-    orthonormal basis, at the cost of one product with that matrix. It ends early once the rest add only rounding.
-    """
-    count = len(candidates)
-    basis, removed = np.empty((most, count)), 0  # the first `removed` rows are already taken out of the candidates
-    # The bias takes no part in the choice, as MATLAB's saved order shows, but it does in the mse.
-    errors, ones = t.copy(), np.ones(count)
-    # For the part of each candidate that the basis leaves: its squared length, and its products with the errors.
-    lengths, products = np.einsum("ij,ij->i", candidates, candidates), errors @ candidates
-    exact_lengths, is_available = lengths.copy(), np.ones(count, bool)
-    rounding = (count * np.spacing(math.sqrt(count))) ** 2
-    for k in range(most):
-        if (is_available & (lengths < _STALE * exact_lengths)).any():
-            recent, removed = basis[removed:k], k
-            candidates = dgemm(-1, recent.T, recent @ candidates.T, 1, candidates.T, overwrite_c=True).T
-            lengths, products = np.einsum("ij,ij->i", candidates, candidates), errors @ candidates.T
-            exact_lengths = lengths.copy()
-        is_available &= lengths > rounding
-        if not is_available.any():
-            return
-        gains = np.divide(np.square(products).sum(axis=0), lengths, out=np.full(count, -1.0), where=is_available)
-        best = int(gains.argmax())
-        is_available[best], direction = False, candidates[best]
-        for _ in range(2):  # once leaves too much rounding where neurons overlap
-            direction = direction - (basis[:k] @ direction) @ basis[:k]
-        basis[k] = direction = direction / np.linalg.norm(direction)
-
-        # While the matrix is symmetric, only half of it need be read.
-        projections = candidates @ direction if removed else dsymv(1, candidates.T, direction)
-        explained = errors @ direction
-        lengths -= np.square(projections)
-        products -= np.outer(explained, projections)
-        errors -= np.outer(explained, direction)
-        ones -= (ones @ direction) * direction
-        by_bias = np.outer(errors @ ones, ones) / (ones @ ones) if ones @ ones > rounding else 0
-        yield best, float(np.mean(np.square(errors - by_bias)))
 
 
 @overload
@@ -263,7 +199,7 @@ def newrb(
     show()
     stop, wanted = "Maximum number of neurons reached.", 0
     try:
-        for centre, mse in _best_neurons(_responses(p, p, spread), t, most):
+        for centre, mse in best_neurons(_responses(p, p, spread), t, most):
             steps.append((centre, mse, time.perf_counter() - start))
             show()
             if mse < goal:

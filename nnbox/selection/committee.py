@@ -22,7 +22,8 @@ from nnbox.base.stream import stream_for
 from nnbox.data.cells import Cell
 from nnbox.data.columns import holds_classes, varies
 from nnbox.data.tables import Split, split_table
-from nnbox.functions.processing import Pipeline, fixunknowns
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import fixunknowns
 from nnbox.model.memory import set_memory
 from nnbox.presets.static import BASIC_PLOTS, set_rule
 from nnbox.selection.candidates import default_candidates

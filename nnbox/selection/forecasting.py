@@ -13,7 +13,8 @@ from nnbox.base.arguments import Array, Switch, omitted, whole
 from nnbox.base.errors import NNBoxError
 from nnbox.base.stream import Stream, stream_for
 from nnbox.data.cells import con2seq
-from nnbox.functions.processing import Pipeline, mapstd
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import mapstd
 from nnbox.presets.static import BASIC_PLOTS, set_rule
 from nnbox.selection.narx import Design, merged, train_design, train_further
 from nnbox.selection.records import Records, Series, find_season, read_series

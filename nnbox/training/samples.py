@@ -14,7 +14,7 @@ from nnbox.data.signals import Signals, check_paired, read
 from nnbox.engine.blocks import Source, Window, block_columns, windows
 from nnbox.engine.forward import Block, forward
 from nnbox.engine.threads import in_order
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 from nnbox.jit.stepping import RecordedStep
 from nnbox.model.compilation import CompiledNetwork, check_wiring, compile_network
 from nnbox.model.properties import NetworkProperties

@@ -11,7 +11,7 @@ from probe import objective_of
 import nnbox as nn
 from nnbox.base.registry import Registry
 from nnbox.base.unsupported import LACKING
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 from nnbox.functions.transfer import TRANSFER
 
 

@@ -19,7 +19,7 @@ from hypothesis.extra import numpy as arrays
 from topologies import random_case
 
 import nnbox as nn
-from nnbox.functions.processing import Pipeline
+from nnbox.functions.pipeline import Pipeline
 from nnbox.storage import archive
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

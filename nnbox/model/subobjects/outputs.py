@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from nnbox.base.arguments import Array, Number, choice, omitted, text, whole
 from nnbox.base.params import Struct, assigned
 from nnbox.data.columns import flat, is_multilabel
-from nnbox.functions.processing import PROCESSING, Pipeline
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import PROCESSING
 from nnbox.functions.transfer import TRANSFER
 from nnbox.model.base import Setting
 from nnbox.model.subobjects.base import Key, read_only

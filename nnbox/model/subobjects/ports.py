@@ -17,7 +17,8 @@ from nnbox.base.registry import Registry
 from nnbox.data.columns import flat, varying_ranges
 from nnbox.data.signals import read
 from nnbox.data.tables import Columns
-from nnbox.functions.processing import PROCESSING, Pipeline
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import PROCESSING
 from nnbox.model.base import Setting, fields_of
 from nnbox.model.links import inputs_sharing
 from nnbox.model.parameter_types import ProcessParam

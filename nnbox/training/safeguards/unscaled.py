@@ -15,7 +15,8 @@ from nnbox.base.params import assigned, is_default
 from nnbox.data.columns import flat, inner_widths, some_columns, varying_ranges
 from nnbox.functions.learning import LEARN
 from nnbox.functions.performance import PERFORMANCE
-from nnbox.functions.processing import Pipeline, mapminmax
+from nnbox.functions.pipeline import Pipeline
+from nnbox.functions.processing import mapminmax
 from nnbox.model.initialisation import follows_ranges
 from nnbox.model.structure import ports_of, weights_and_biases, weights_of
 from nnbox.model.subobjects.ports import Input, Port
